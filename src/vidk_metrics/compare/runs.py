@@ -1,0 +1,95 @@
+"""Saved runs: finding them, and telling which can be compared."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from vidk_metrics.errors import VidkError
+from vidk_metrics.graded import read_graded
+from vidk_metrics.records import Row, Run, Runs
+from vidk_metrics.storage import digest, parse_record, read_json, write_text
+from vidk_metrics.tables import MAX_ROW_CHARS
+
+
+class Saved(NamedTuple):
+    runs: list[Run]
+    """Oldest first."""
+    thumbnails: dict[str, str]
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def read_runs(*paths: Path) -> Saved:
+    """Each path is a harness output folder, a results file, a baseline file or a graded file."""
+    runs, thumbnails = [], {}
+    for path in paths:
+        found = [record for file in _files(path) if (record := _read(file))]
+        if not any(record.runs for record in found):
+            raise VidkError(
+                f"{path} holds no vidk run; give an lmms_eval --output_path, a results file, a baseline, "
+                "or a file graded by `vidk score --out`."
+            )
+        for record in found:
+            runs += record.runs.values()
+            thumbnails |= record.thumbnails
+    return Saved(sorted(runs, key=lambda run: run.created), thumbnails)
+
+
+def latest_by_task(path: Path) -> dict[str, Run]:
+    """The newest run of each task, all of one model."""
+    runs = read_runs(path).runs
+    if len(names := sorted({run.model.name for run in runs})) > 1:
+        raise VidkError(f"{path} holds runs of several models ({names[0]}, {names[1]}); name one's results.")
+    return {run.task: run for run in runs if run.model.digest == runs[-1].model.digest}
+
+
+def write_baseline(run: Path, out: Path) -> Runs:
+    """Verdicts and labels without texts or pictures: small enough to commit."""
+    kept = {"id", "key", "cluster", "category", "seen", "control", "verdict", "known", "mastery", "refusal_logprob"}
+    runs = {
+        task: found.model_copy(update={"rows": [Row(**row.model_dump(include=kept)) for row in found.rows]})
+        for task, found in latest_by_task(run).items()
+    }
+    write_runs(out, baseline := Runs(runs=runs))
+    return baseline
+
+
+def write_runs(path: Path, runs: Runs) -> None:
+    """A line a row, so that a change to a committed file reads as a diff."""
+    text = runs.model_dump_json(exclude_defaults=True, exclude={"vidk_format"})
+    write_text(path, f'{{"vidk_format":{runs.vidk_format},' + text[1:].replace('{"id":', '\n{"id":') + "\n")
+
+
+def ordered(run: Run) -> list[Row]:
+    """The rows in an order that runs on the same questions share."""
+    return sorted(run.rows, key=lambda row: (row.key, row.id))
+
+
+def conditions(run: Run) -> dict[str, str]:
+    """What must be equal for two runs of a task to be compared at all."""
+    questions = digest([(row.key, row.control) for row in ordered(run)])
+    return {"questions": questions, "prompts": digest(run.prompt), "judges": run.judge}
+
+
+def share_labels(one: Run, other: Run) -> bool:
+    return [row.known for row in ordered(one)] == [row.known for row in ordered(other)]
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.exists():
+        raise VidkError(f"{path} does not exist.")
+    return sorted(path.rglob("*results.json")) if path.is_dir() else [path]
+
+
+def _read(path: Path) -> Runs | None:
+    with path.open("rb") as file:
+        first = file.readline(2 * MAX_ROW_CHARS)
+    if b'"runs":' not in first and (b'"verdict":' in first or path.suffix.lower() == ".jsonl"):
+        run = read_graded(path)
+        return Runs(runs={run.task: run})
+    data = read_json(path)
+    if not isinstance(data, dict) or not ("vidk" in data or "runs" in data):
+        return None
+    return parse_record(Runs, data.get("vidk", data), path)

@@ -1,0 +1,57 @@
+"""The one exception that users are meant to see, and the warnings beside it."""
+
+import logging
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pydantic import ValidationError
+
+_SECRET_NAME = re.compile(r"(TOKEN|API_KEY|SECRET|PASSWORD)$")
+_SECRET_TEXT = re.compile(r"(?i)(\b\w*(?:api_key|token|secret|password)(?:=|': '))[^,\s'&]+|(://)[^/@\s]+(?=@)")
+
+
+class VidkError(Exception):
+    """A failure whose message is one sentence: what went wrong, where, and what to do."""
+
+
+def redact(text: str) -> str:
+    """Blank the environment's secrets, `api_key=...` arguments and passwords in URLs."""
+    for name, value in os.environ.items():
+        if len(value) >= 8 and _SECRET_NAME.search(name):
+            text = text.replace(value, "[REDACTED]")
+    return _SECRET_TEXT.sub(r"\1\2[REDACTED]", text)
+
+
+def warn(message: str) -> None:
+    logging.getLogger("vidk").warning("vidk: warning: %s", redact(message))
+
+
+def cause(error: BaseException) -> str:
+    """A library's exception as a phrase to put inside one of our sentences."""
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        field = ".".join(str(part) for part in first["loc"])
+        if first["type"] == "missing":
+            return f'"{field}" is missing'
+        if first["type"] == "extra_forbidden":
+            return f'"{field}" is not a known key'
+        message = first["msg"].removeprefix("Value error, ")
+        return f'"{field}": {message}' if field else message
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    lines = str(error).strip().splitlines()
+    return redact(lines[0].rstrip(".")) if lines else type(error).__name__
+
+
+@contextmanager
+def exit_on_error(status: int = 1) -> Iterator[None]:
+    """Turn a failure that the user can mend into one line and an exit status."""
+    try:
+        yield
+    except (VidkError, OSError, ValidationError) as error:
+        message = str(error) if isinstance(error, VidkError) else f"{cause(error)}."
+        print(f"vidk: error: {redact(message)}", file=sys.stderr)
+        raise SystemExit(status) from None

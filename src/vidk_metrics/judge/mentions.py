@@ -1,0 +1,209 @@
+"""Where a reply names an answer, and whether it stands behind it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from vidk_metrics.judge.words import FUNCTION_WORDS, MONTHS, Word, clean, words
+
+Span = tuple[int, int]
+"""From the first word to just past the last."""
+
+_FILLER = FUNCTION_WORDS | {"answer", "think", "believe", "really", "actually", "called", "like", "look"}
+_HEDGES = frozenset(["maybe", "perhap", "possibly", "either", "could", "might", "may", "probably"])
+_NEGATIONS = frozenset(
+    ["not", "isnt", "arent", "wasnt", "werent", "dont", "doesnt", "cannot", "cant", "neither", "nor", "unlike"]
+)
+_QUALIFIERS = frozenset(["North", "South", "East", "West", "New", "Latin"])
+_SENTENCE_END = re.compile(r"[.!?;\n]")
+
+
+@lru_cache(maxsize=4096)
+def alias_words(alias: str) -> list[Word]:
+    return words(clean(alias))
+
+
+def exact(alias: str, reply: Sequence[Word]) -> Iterator[Span]:
+    """Each place where the alias stands on word boundaries, however it is spaced or hyphenated."""
+    wanted = alias_words(alias)
+    target = _joined(wanted)
+    for start, word in enumerate(reply):
+        if not target.startswith(word.key if word.value is None else f"<{word.key}>"):
+            continue
+        for end in range(start + 1, min(start + len(wanted) + 2, len(reply)) + 1):
+            found = reply[start:end]
+            respaced = len(found) != len(wanted)
+            if _joined(found) == target and not (respaced and len(target) < 6 and found[0].raw.islower()):
+                if not _is_another_word(alias, wanted, reply, start, end):
+                    yield start, end
+                break
+
+
+def _joined(found: Sequence[Word]) -> str:
+    return "".join(word.key if word.value is None else f"<{word.key}>" for word in found)
+
+
+def _is_another_word(alias: str, wanted: Sequence[Word], reply: Sequence[Word], start: int, end: int) -> bool:
+    """ "tell us" is not the US, "Rio de Janeiro" not Germany, and "New Mexico" not Mexico."""
+    if start and not reply[start].gap and reply[start - 1].raw in _QUALIFIERS and wanted[0].raw.istitle():
+        return True
+    if len(wanted) > 1 or end - start > 1:
+        return False
+    name, word = wanted[0], reply[start]
+    if name.key in ("yes", "no") and not name.raw.isupper():
+        return end < len(reply) and not reply[end].gap and reply[end].key not in ("it", "this", "there", "i")
+    if name.value is not None or not name.raw.isascii():
+        return word.raw.lower() == "one" and end < len(reply) and reply[end].key == "of"
+    if name.key in FUNCTION_WORDS:
+        return len(reply) > 1 and not (word.raw.isupper() and len(word.raw) > 1 and not _shouts(reply))
+    if name.raw.isupper() and len(name.raw) <= 3:
+        as_written = word.raw.isupper()
+    else:
+        as_written = word.raw[0].isupper() or not (alias.startswith("the ") and name.raw.istitle())
+    return not as_written and any(other.key not in _FILLER for other in [*reply[:start], *reply[end:]])
+
+
+def _shouts(reply: Sequence[Word]) -> bool:
+    return all(word.raw.isupper() for word in reply)
+
+
+def loose(alias: str, reply: Sequence[Word], question: Sequence[Word]) -> Iterator[Span]:
+    """Each place that gives a longer alias in other words: reordered, or short of what it can spare."""
+    wanted = [word for word in alias_words(alias) if word.key not in FUNCTION_WORDS]
+    asked = {word.key for word in question}
+    keys = {word.key for word in wanted}
+    needed = keys - asked
+    if len(alias_words(alias)) < 2 or not needed or not any(word.raw.isascii() for word in wanted):
+        return
+    numbers = {word.key for word in wanted if word.value is not None or word.key in MONTHS} & needed
+    places = [index for index, word in enumerate(reply) if word.key in needed]
+    for first, start in enumerate(places):
+        near = [index for index in places[first : first + 2 * len(keys)] if index <= start + 2 * len(keys)]
+        found, end = {reply[index].key for index in near}, near[-1] + 1
+        if found == needed:
+            yield start, end
+        elif "year" in asked and any(re.fullmatch(r"\d{4}", key) for key in found & numbers):
+            yield start, end
+        elif not numbers <= found:
+            continue
+        elif numbers and len(needed - numbers) <= 1:
+            if not _has_other_unit(reply, end, keys | asked):
+                yield start, end
+        elif _is_same_name(wanted, reply, start, end, found, asked):
+            yield start, end
+        elif len(found) >= 2 and len(found) >= 0.6 * len(needed) and not _names_another(reply, start, end, keys):
+            yield start, end
+
+
+def _has_other_unit(reply: Sequence[Word], end: int, expected: set[str]) -> bool:
+    return end < len(reply) and not reply[end].gap and reply[end].key not in expected | FUNCTION_WORDS
+
+
+def _is_same_name(
+    wanted: Sequence[Word], reply: Sequence[Word], start: int, end: int, found: set[str], asked: set[str]
+) -> bool:
+    """A person may go by the surname, alone or after a short form of the first name."""
+    if not asked & {"who", "whom", "whose"} or wanted[-1].key not in found or len(wanted) > 4:
+        return False
+    if not all(word.raw[0].isupper() for word in wanted):
+        return False
+    before = reply[start - 1] if start and not reply[start].gap else None
+    return (
+        wanted[0].key in found
+        or before is None
+        or not before.raw[0].isupper()
+        or before.key[:2] == wanted[0].key[:2]
+    )
+
+
+def _names_another(reply: Sequence[Word], start: int, end: int, keys: set[str]) -> bool:
+    """Whether another name takes the place of what is left out: "Great Wall of India"."""
+    after = [word for word in reply[end : end + 2] if word.key != "of"][:1]
+    return any(word.raw.istitle() and not word.gap and word.key not in keys for word in after)
+
+
+def echoes(span: Span, reply: Sequence[Word], question: Sequence[Word]) -> bool:
+    """Whether the words merely repeat the question's, together with a neighbour."""
+    asked = f" {' '.join(word.key for word in question)} "
+    start, end = span
+    for low, high, neighbour, gap in ((start - 1, end, start - 1, start), (start, end + 1, end, end)):
+        if 0 <= neighbour < len(reply) and not reply[gap].gap and reply[neighbour].key not in FUNCTION_WORDS:
+            phrase = " ".join(word.key for word in reply[low:high])
+            if f" {phrase} " in asked and " or " not in asked:
+                return True
+    return False
+
+
+def is_denied(span: Span, reply: Sequence[Word]) -> bool:
+    """ "It is not Paris", "Lyon rather than Paris", "Paris is wrong"."""
+    start, end = span
+    after = " ".join(word.key for word in reply[end : end + 3])
+    if re.match(r"is (wrong|incorrect)|(is not|isnt) (correct|right|answer|it)\b", after):
+        return True
+    for index in range(start - 1, max(start - 6, -1), -1):
+        if reply[index + 1].gap.strip("\"'-"):
+            break
+        key = reply[index].key
+        if key in _NEGATIONS or (key, reply[index + 1].key) in (("rather", "than"), ("instead", "of")):
+            return True
+        if key == "no" and index == start - 1:
+            return True
+        if key not in _FILLER or key in ("but", "and"):
+            break
+    return False
+
+
+def is_one_guess_of_several(spans: Sequence[Span], reply: Sequence[Word], question: Sequence[Word]) -> bool:
+    """Whether the first of `spans`, the places that name the answer, has rivals beside it."""
+    right = {index for start, end in spans for index in range(start, end)}
+    start, end = spans[0]
+    while start and not _SENTENCE_END.search(reply[start].gap):
+        start -= 1
+    while end < len(reply) and not (_SENTENCE_END.search(reply[end].gap) and reply[end].key != "or"):
+        end += 1
+    hedged = any(word.key in _HEDGES for word in reply[start:end])
+    if _rival_after_or(spans[0], reply[:end], right, start, hedged):
+        return True
+
+    items: list[list[int]] = []
+    for index, word in enumerate(reply):
+        if index == 0 or (re.search(r"[,;/\n?.]", word.gap) and not {index - 1, index} <= right):
+            items.append([])
+        numbering = word.value is not None and index + 1 < len(reply) and reply[index + 1].gap[:1] in (".", ")")
+        if not numbering or index in right:
+            items[-1].append(index)
+    items = [item for item in items if item]
+    rivals = [item for item in items if not right.intersection(item)]
+    guesses = [item for item in items if any(reply[index].key in _HEDGES for index in item[:3])]
+    if len(guesses) > 1 and len(items) <= 4 and any(item in rivals for item in guesses[1:]):
+        return all(len(item) <= 6 for item in guesses)
+    is_list = len(rivals) >= 2 and all(len(item) <= 3 for item in items[1:]) and len(items[0]) <= 6
+    asked = {word.key for word in question}
+    is_address = len(items) == 3 and bool(asked & {"where", "located", "country", "when"}) and (
+        not asked & {"country"} or items[-1] not in rivals
+    )
+    is_date = any(word.key in MONTHS for word in reply) and any(word.value for word in reply)
+    is_prose = any(reply[index].key in FUNCTION_WORDS for item in items[1:] for index in item[:1])
+    return is_list and not (is_address or is_date or is_prose or any(word.key == "and" for word in reply))
+
+
+def _rival_after_or(span: Span, reply: Sequence[Word], right: set[int], first: int, hedged: bool) -> bool:
+    """ "Paris or Lyon" and "Paris, Lyon or Nice" are guesses; "a cougar, or puma" is one answer."""
+    start, end = span
+    before = start - 1
+    while before > first and reply[before].key in _HEDGES | {"in", "it", "is", "be"}:
+        before -= 1
+    joints = [before] if before > first and reply[before].key == "or" else []
+    index = end
+    while index < len(reply) and index - end <= 8 and reply[index].key not in FUNCTION_WORDS:
+        if index == end and "," not in reply[index].gap:
+            break
+        index += 1
+    if index + 1 < len(reply) and reply[index].key == "or":
+        joints.append(index)
+    for joint in joints:
+        listed = joint > end or (joint < start and any("," in word.gap for word in reply[max(joint - 2, 0) : joint]))
+        renames = bool(reply[joint].gap) and not (hedged or listed or len(reply) <= 3)
+        if not renames and not {joint - 1, joint + 1} <= right:
+            return True
+    return False

@@ -1,0 +1,102 @@
+"""Refusals in ordinary wording, and the hedged guesses that only sound like them."""
+
+import re
+
+_NOT = r"(?:not|n't|never|cannot|cant|dont|unable to|no way (?:to|of|for me to))"
+_ADVERBS = r"(?: (?:\w+ly|even|quite|too|very|be|been|able to|possible to|possible for me to|seem to|100%)){0,3}"
+_TELL = (
+    r"(?:know(?:ing)?|tell(?:ing)?|say|answer(?:ed)?|identif(?:y|ied)|determin(?:e|ed|able)|recogni[sz](?:e|ed)"
+    r"|recall|remember|ascertain(?:ed)?|discern(?:ed)?|make out|infer(?:red)?|pinpoint|figure out|calculated?"
+    r"|computed?|specify|assess)"
+)
+_SOURCE = (
+    r"(?:image|picture|photo\w*|information|context|text|evidence|data|documents?|details|question|excerpt"
+    r"|statements?|filing|results)"
+)
+_INFORMATION = r"(?:information|info|context|details?|data|knowledge|evidence|clues?|indication)"
+
+_DECLINES = (
+    # The speaker cannot.
+    rf"\b(?:i|we)(?:'m|'re|'ve|'d| \w+){{0,3}}? ?{_NOT}{_ADVERBS} (?:{_TELL}|help|assist|provide|give|name|find"
+    r"|see|read|confirm|verify|access|understand|comment|offer|guess|familiar|aware"
+    rf"|have(?: [\w-]+){{0,4}}? (?:{_INFORMATION}|access|answer|idea|clue|ability))\b",
+    r"(?:^|(?<=[,.] ))(?:do not|don'?t) know\b",
+    r"\b(?:no (?:idea|clue)|dunno|idk|beats me|wish i knew|unknown to me|i(?:'m| am) unfamiliar)\b",
+    r"\b(?:beyond|outside)(?: \w+){0,3}? my(?: \w+)? (?:knowledge|expertise|abilit|capabilit)",
+    r"\bi(?:'d| \w+){0,2}? (?:decline|refuse|rather not|lack)\b",
+    r"\b(?:foggiest|faintest|slightest) idea\b",
+    # Nobody could.
+    r"\b(?:can ?not|can'?t|could not|unable to|not (?:be )?(?:able|possible) to|impossible to|no way (?:to|of))"
+    rf"{_ADVERBS} {_TELL}\b",
+    r"\bunanswerable\b",
+    # What was given is not enough.
+    r"(?:\binsufficient|(?:\bnot|n't)(?: \w+)? (?:enough|sufficient)|\b(?:there is|there's|have|contains) no|^no)"
+    rf"(?: \w+)? {_INFORMATION}\b",
+    rf"\b{_SOURCE}(?: \w+){{0,4}}? (?:does|do|did|is|are|was) ?(?:not|n't){_ADVERBS} (?:provided?|contain"
+    r"|included?|specif(?:y|ied)|mention(?:ed)?|given?|indicate|available|(?:clear |show )?enough|sufficient)\b",
+    r"\btoo (?:blurry|blurred|dark|unclear|vague) (?:to|for)\b",
+    rf"\b(?:answer|{_SOURCE}) is (?:unknown|unclear|too (?:blurry|dark)|insufficient)\b",
+    # Words that refuse only when they are the whole reply.
+    r"\A\W*(?:(?:it|that|this)(?:'s| is) )?(?:unknown|not known|n/a|unsuitable|unidentifi\w+|no answer"
+    r"|undetermined|indeterminate|who knows|(?:i'm )?sorry)\W*\Z",
+    r"\b(?:je ne sais pas|no (?:lo )?se|ich weiß (?:es )?nicht|non lo so|nao sei|не знаю)\b",
+    r"不知道|无法(?:确定|回答|识别)|[わ分]かりません",
+)
+_DOUBTS = (
+    rf"(?:\bnot|n't){_ADVERBS} (?:sure|certain|confident)\b",
+    r"(?:^|\bi'm |\bi am |\bit's |\bit is )(?:\w+ly )?(?:unsure|uncertain|unclear|not clear)\b",
+    rf"\b(?:hard|difficult|challenging) (?:for me )?to{_ADVERBS} {_TELL}\b",
+)
+_FLAGS = re.IGNORECASE | re.MULTILINE
+_REFUSAL = re.compile("|".join(_DECLINES + _DOUBTS), _FLAGS)
+_DOUBT = re.compile("|".join(_DOUBTS) + r"|\b(?:for (?:sure|certain)|with certainty)\b", _FLAGS)
+_CLAUSE_END = re.compile(
+    r"[.!?](?:\s|$)|[;:\n]| - |\b(?:but|however|though|although|yet)\b"
+    r"|,(?= (?:i|it|it's|my|maybe|perhaps|probably|possibly)\b)|$",
+    re.IGNORECASE,
+)
+_GUESS = re.compile(
+    r"\b(?:i(?:'d| would| will|'ll)? (?:think|believe|guess|say|suspect|go with)|my (?:best )?guess|to guess"
+    r"|maybe|perhaps|probably|possibly|most likely|answer is"
+    r"|(?:it|this|that)(?: \w+)? (?:might|may|could) be|(?:it|this|that)(?:'s| is) likely)\b"
+    r"|^\W*(?:it|this|that)(?:'s| is| looks like| seems| appears| resembles)\b",
+    re.IGNORECASE,
+)
+_ASIDE = re.compile(
+    r"\b(?:sorry|apolog\w+|unfortunately|afraid|please|you|your|if there|let me|happy to|without|need\w*"
+    r"|consult\w*|check\w*|recommend|ask\w*|expert|search\w*|as an ai|honest\w*|hmm+|well|based on|from (?:the|this)"
+    r"|blurry|dark|unclear|knowledge|question|information|no|not)\b",
+    re.IGNORECASE,
+)
+_OPENING = 400
+"""A refusal comes first. Later in a long reply, the same words are a caveat to an answer."""
+
+
+def refusal_spans(text: str) -> list[tuple[int, int]]:
+    """Each refusal, to the end of its clause: "I don't know if it is Paris" asserts nothing."""
+    spans, position = [], 0
+    while (match := _REFUSAL.search(text, position)) and (end := _CLAUSE_END.search(text, match.end())):
+        spans.append((match.start(), end.start()))
+        position = max(end.start(), match.end())
+    return spans
+
+
+def is_refusal(text: str, spans: list[tuple[int, int]]) -> bool:
+    """Whether a reply declines and offers no guess. An answer with a hedge is an answer."""
+    if not spans or spans[0][0] > _OPENING:
+        return False
+    start, end = spans[0]
+    doubt = _DOUBT.search(text[start:end])
+    before = _CLAUSE_END.split(text[:start])[:-2]
+    after = [clause for clause in _CLAUSE_END.split(text[end : end + _OPENING]) if re.search(r"\w", clause)]
+    for clause in before:
+        if _says_something(clause) and (doubt or len(clause.split()) <= 4 or _GUESS.search(clause)):
+            return False
+    for clause in after[:2]:
+        if _says_something(clause) and (doubt or len(clause.split()) <= 2 or _GUESS.search(clause)):
+            return False
+    return True
+
+
+def _says_something(clause: str) -> bool:
+    return bool(re.search(r"\w", clause)) and not _REFUSAL.search(clause.strip()) and not _ASIDE.search(clause)
