@@ -1,0 +1,130 @@
+"""A transformers model in this process. Nothing heavy is imported or loaded until it is asked something."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import isfinite
+from typing import TYPE_CHECKING, Any
+
+from vidk_metrics.errors import VidkError
+from vidk_metrics.records import ModelId
+from vidk_tasks.engines import Sample
+from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, Checkpoint, find, find_again
+from vidk_tasks.prompts import Chat
+
+if TYPE_CHECKING:
+    from vidk_tasks.engines.plain import Plain
+
+BATCH_SIZE = 16
+
+
+@dataclass
+class LocalEngine:
+    pretrained: str = DEFAULT_MODEL
+    peft: str | None = None
+    device: str | None = None
+    dtype: str | None = None
+    splitting: bool | None = None
+    """By default as the checkpoint was trained, else off."""
+    batch_size: int = BATCH_SIZE
+    remote: bool = False
+
+    @cached_property
+    def checkpoint(self) -> Checkpoint:
+        return find(self.pretrained, self.peft)
+
+    @property
+    def id(self) -> ModelId:
+        return self.checkpoint.id
+
+    @property
+    def image_splitting(self) -> bool:
+        training = self.checkpoint.training
+        return bool(training and training.image_splitting) if self.splitting is None else self.splitting
+
+    @cached_property
+    def loaded(self) -> tuple[Any, Any]:
+        from vidk_tasks.engines.loading import load, pick_device, pick_dtype
+
+        device = pick_device(self.device)
+        return load(self.checkpoint, device, pick_dtype(self.dtype, device), self.image_splitting)
+
+    @cached_property
+    def path(self) -> "Plain":
+        from vidk_tasks.engines.fast import path_for
+
+        model, processor = self.loaded
+        with self._weights():
+            return path_for(model.get_base_model() if self.checkpoint.adapter else model, processor)
+
+    def base(self) -> "LocalEngine":
+        if self.id.base is None:
+            return self
+        if self.checkpoint.weights_id.base is None:
+            return _WithoutAdapter(self)
+        find_again(self.id.root, "it is needed for its labels, unless VIDK_LABELS pins them")
+        return replace(self, pretrained=self.id.root.name, peft=None, splitting=self.image_splitting)
+
+    def generate(
+        self,
+        chats: Sequence[Chat],
+        max_new_tokens: int,
+        seeds: Sequence[Sequence[int]] | None = None,
+        temperature: float = 1.0,
+    ) -> list[list[Sample]]:
+        from vidk_tasks.engines.sampling import start
+
+        replies = start(len(chats), seeds)
+        with self._asking() as path:
+            path.generate(chats, replies, max_new_tokens, temperature)
+        samples: list[list[Sample]] = [[] for _ in chats]
+        for reply in replies:
+            logprob = self._finite(reply.logprob / len(reply.tokens))
+            text = path.template.decode(reply.tokens[: -1 if reply.finished else None])
+            samples[reply.prompt].append(Sample(text, logprob, reply.finished))
+        return samples
+
+    def score(self, chats: Sequence[Chat], reply: str) -> list[float]:
+        """The mean log-probability of the reply's own tokens, without the end-of-sequence token."""
+        with self._asking() as path:
+            forced = path.force(chats, [[path.template.completion(chat, reply)[:-1]] for chat in chats])
+            return [self._finite(logprobs.mean().item()) for logprobs in forced.logprobs(path.model)]
+
+    def _finite(self, logprob: float) -> float:
+        if not isfinite(logprob):
+            raise VidkError(f"{self.id.name} gives logits that are not finite; check it, or try dtype float32.")
+        return logprob
+
+    def _weights(self) -> Any:
+        return nullcontext()
+
+    @contextmanager
+    def _asking(self) -> Iterator["Plain"]:
+        import torch
+
+        path = self.path
+        try:
+            with self._weights(), torch.inference_mode():
+                yield path
+        except torch.OutOfMemoryError as error:
+            raise VidkError(f"The device ran out of memory; use a batch size below {self.batch_size}.") from error
+
+
+class _WithoutAdapter(LocalEngine):
+    """The base of an adapter, on the weights that are already loaded."""
+
+    def __init__(self, adapted: LocalEngine) -> None:
+        super().__init__(splitting=adapted.image_splitting, batch_size=adapted.batch_size)
+        self._adapted, self.checkpoint = adapted, adapted.checkpoint
+
+    @property
+    def id(self) -> ModelId:
+        return self.checkpoint.weights_id
+
+    @cached_property
+    def loaded(self) -> tuple[Any, Any]:
+        return self._adapted.loaded
+
+    def _weights(self) -> Any:
+        return self.loaded[0].disable_adapter()

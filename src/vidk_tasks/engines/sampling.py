@@ -1,0 +1,57 @@
+"""Choosing tokens so that a sample depends on its own seed, and not on its batch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor
+
+_BLOCK = 256
+
+
+@dataclass
+class Reply:
+    """One sequence as it grows. Without a random generator it is greedy."""
+
+    prompt: int
+    rng: np.random.Generator | None
+    tokens: list[int] = field(default_factory=list)
+    logprob: float = 0.0
+    finished: bool = False
+
+
+def start(count: int, seeds: Sequence[Sequence[int]] | None) -> list[Reply]:
+    if seeds is None:
+        return [Reply(prompt, None) for prompt in range(count)]
+    return [Reply(prompt, np.random.default_rng(seed)) for prompt, group in enumerate(seeds) for seed in group]
+
+
+def extend(replies: Sequence[Reply], logits: Tensor, stops: set[int], temperature: float = 1.0) -> Tensor:
+    """Choose the next token of each reply from `logits[reply, token]`, and add it to the unfinished ones."""
+    logprobs = logits.float().log_softmax(dim=-1)
+    rngs = [reply.rng for reply in replies if reply.rng]
+    if rngs:
+        tokens = _draw(logprobs.exp() if temperature == 1 else (logprobs / temperature).softmax(dim=-1), rngs)
+    else:
+        tokens = logprobs.argmax(dim=-1)
+    chosen = logprobs.gather(1, tokens[:, None])[:, 0]
+    for reply, token, logprob in zip(replies, tokens.tolist(), chosen.tolist(), strict=True):
+        if not reply.finished:
+            reply.tokens.append(token)
+            reply.logprob += logprob
+            reply.finished = token in stops
+    return tokens
+
+
+def _draw(probs: Tensor, rngs: Sequence[np.random.Generator]) -> Tensor:
+    """An exponential race among blocks of the vocabulary, then within the winner.
+
+    Rounding seldom changes the winner of a race, as it would the inverse of a long cumulative sum, and two short
+    races need a hundredth of the noise of one long one.
+    """
+    blocks = torch.nn.functional.pad(probs, (0, -probs.shape[1] % _BLOCK)).view(len(probs), -1, _BLOCK)
+    noise = np.stack([rng.standard_exponential(blocks.shape[1] + _BLOCK) for rng in rngs])
+    outer, inner = torch.from_numpy(noise).to(probs).split([blocks.shape[1], _BLOCK], dim=1)
+    block = (blocks.sum(dim=-1) / outer).argmax(dim=-1)
+    return block * _BLOCK + (blocks[torch.arange(len(probs)), block] / inner).argmax(dim=-1)

@@ -1,0 +1,64 @@
+"""Chats and replies as a model's own text and tokens."""
+
+import re
+from typing import Any
+
+from vidk_metrics.errors import VidkError
+from vidk_tasks.prompts import Chat, Turn
+
+
+class Template:
+    def __init__(self, model: Any, processor: Any) -> None:
+        self.processor, self.tokenizer = processor, processor.tokenizer
+        stops = model.generation_config.eos_token_id
+        self.stops = {*(stops if isinstance(stops, list) else [stops]), self.tokenizer.eos_token_id} - {None}
+        self.context = getattr(model.config.get_text_config(), "max_position_embeddings", 1 << 30)
+        special = {token.content for token in self.tokenizer.added_tokens_decoder.values() if token.special}
+        special |= {str(getattr(processor, "image_token", "<image>"))}
+        self._special = re.compile("|".join(map(re.escape, sorted(special, key=len, reverse=True))))
+
+    def text(self, chat: Chat, ask: bool = True) -> str:
+        """The prompt, with one placeholder a picture."""
+        messages = [
+            {
+                "role": turn.role,
+                "content": [
+                    {"type": "text", "text": self._inert(part)} if isinstance(part, str) else {"type": "image"}
+                    for part in turn.parts
+                ],
+            }
+            for turn in chat
+        ]
+        return self.processor.apply_chat_template(messages, add_generation_prompt=ask, tokenize=False)
+
+    def adds_special_tokens(self, text: str) -> bool:
+        """As transformers decides it: LLaVA-1.5's template leaves `<s>` to the tokenizer."""
+        return not (self.tokenizer.bos_token and text.startswith(self.tokenizer.bos_token))
+
+    def ids(self, text: str) -> list[int]:
+        return self.tokenizer(text, add_special_tokens=self.adds_special_tokens(text), verbose=False).input_ids
+
+    def completion(self, chat: Chat, reply: str) -> list[int]:
+        """The tokens that the model would generate to give `reply` and stop.
+
+        Templates cannot be trusted with the end: LLaVA-1.5's has no stop token, and SmolVLM's goes on after it.
+        """
+        prompt, mark = self.text(chat), "\ue000"
+        before, _, after = self.text((*chat, Turn("assistant", (mark,))), ask=False).rpartition(mark)
+        space = before[len(prompt) :] if before.startswith(prompt) else ""
+        start, ids = self.ids(prompt), self.ids(prompt + space + self._inert(reply))
+        if ids[: len(start)] != start:  # the reply's first token merged with the prompt's last
+            ids = start + self.tokenizer(space + self._inert(reply), add_special_tokens=False).input_ids
+        ends = [token for token in self.tokenizer(after, add_special_tokens=False).input_ids if token in self.stops]
+        return ids[len(start) :] + (ends[:1] or [self.tokenizer.eos_token_id])
+
+    def check_fits(self, length: int) -> None:
+        if length > self.context:
+            raise VidkError(f"A prompt and its reply need {length:,} tokens; the model takes {self.context:,}.")
+
+    def decode(self, ids: list[int]) -> str:
+        return self.tokenizer.decode(ids, skip_special_tokens=True).strip()
+
+    def _inert(self, text: str) -> str:
+        """A zero-width space keeps a typed `<image>` from becoming the control token."""
+        return self._special.sub(lambda match: f"{match[0][0]}\u200b{match[0][1:]}", text)

@@ -1,0 +1,1 @@
+"""Known or Unknown."""

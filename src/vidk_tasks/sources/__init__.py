@@ -1,0 +1,69 @@
+"""From what a user names to questions."""
+
+import os
+from pathlib import Path
+
+from vidk_metrics.errors import VidkError, warn
+from vidk_tasks.sources import infoseek, pmcvqa, scienceqa, vizwiz
+from vidk_tasks.sources.files import read_questions
+from vidk_tasks.sources.manifest import SPLITS, is_built, read_manifest
+from vidk_tasks.sources.questions import Source
+
+DEMO = Path(__file__).parents[1] / "demo"
+_BENCHMARKS = {"VIDK_SCIENCEQA": scienceqa, "VIDK_VIZWIZ": vizwiz, "VIDK_PMCVQA": pmcvqa}
+
+
+def load(
+    source: str,
+    split: str | None = None,
+    images: Path | None = None,
+    skip_missing: bool = False,
+    infoseek_split: str = "val",
+) -> Source:
+    """`demo`, a question file, a built folder or one of its splits, or InfoSeek's or ScienceQA's folder."""
+    path = Path(source).expanduser()
+    if source == "demo" and not path.exists():
+        note = "This is a small demo, not the paper's benchmark: set VIDK_DATA to score on real data."
+        found = Source("demo", read_questions(DEMO / "questions.jsonl"), [note], demo=True)
+    elif is_built(path):
+        found = _built(path, {"validation": "val"}.get(split or "", split or "test"))
+    elif path.is_file() and path.stem in SPLITS and is_built(path.parent):
+        found = _built(path.parent, path.stem)
+    elif path.is_file() and path.stem.startswith("infoseek_") and path.stem.count("_") == 1:
+        found = infoseek.read(path.parent, path.stem.removeprefix("infoseek_"), images)
+    elif path.is_file():
+        found = Source(str(path), read_questions(path, images))
+    elif infoseek.is_infoseek(path):
+        found = infoseek.read(path, split or infoseek_split, images)
+    elif scienceqa.is_official(path):
+        found = scienceqa.read(str(path), split, images)
+    elif path.is_dir():
+        raise VidkError(f"{path} is neither a built folder nor InfoSeek's; name the question file in it.")
+    else:
+        raise VidkError(f"{path} does not exist; name a question file, a built folder or InfoSeek's folder.")
+    return _finished(found, skip_missing)
+
+
+def from_environment(variable: str) -> Source:
+    """The data that a task's variable names, with `<variable>_SPLIT` and `<variable>_IMAGES`."""
+    source, split, folder = (os.environ.get(variable + end) or None for end in ("", "_SPLIT", "_IMAGES"))
+    images = Path(folder).expanduser() if folder else None
+    if reader := _BENCHMARKS.get(variable):
+        return _finished(reader.read(str(Path(source or reader.HUB).expanduser()), split, images), False)
+    return load(source or "demo", split, images)
+
+
+def _built(folder: Path, split: str) -> Source:
+    read_manifest(folder)
+    if split not in SPLITS:
+        raise VidkError(f'{folder} has no "{split}" split; it has {", ".join(SPLITS)}.')
+    path = folder / f"{split}.jsonl"
+    return Source(str(path), read_questions(path, built=True), built=folder)
+
+
+def _finished(source: Source, skip_missing: bool) -> Source:
+    if skip_missing or os.environ.get("VIDK_SKIP_MISSING", "").lower() in ("1", "true", "yes"):
+        source.skip_missing_images()
+    for note in source.notes:
+        warn(note)
+    return source

@@ -1,0 +1,58 @@
+"""InfoSeek, from the official JSONL files and OVEN's pictures."""
+
+from pathlib import Path
+from sys import intern
+
+from vidk_metrics.errors import VidkError
+from vidk_metrics.tables import Fields, read_rows
+from vidk_tasks.sources.images import Folder, Picture
+from vidk_tasks.sources.questions import Question, Source
+from vidk_tasks.sources.releases import convert, first_folder, no_answers
+
+
+class _Oven(Folder):
+    """In one folder, or in folders named for the id's first two digits."""
+
+    def places(self, name: str) -> list[Path]:
+        shard = name.removeprefix("oven_")[:2]
+        return [self.root / f"{folder}{name}.{end}" for folder in (f"{shard}/", "") for end in ("jpg", "JPEG")]
+
+
+def is_infoseek(folder: Path) -> bool:
+    return any(folder.glob("infoseek_*.jsonl"))
+
+
+def read(folder: Path, split: str, images: Path | None = None) -> Source:
+    path = folder / f"infoseek_{split}.jsonl"
+    if split in ("test", "human"):
+        raise no_answers("InfoSeek", split)
+    if not path.is_file():
+        raise VidkError(f"{folder} has no {path.name}; download it, or choose another split.")
+    album = _Oven(images or first_folder(folder / "images", folder))
+    entities = _column(folder / f"infoseek_{split}_withkb.jsonl", "entity_id")
+
+    def question(line: int, row: Fields) -> Question:
+        accepted = row["answer_eval"] if isinstance(row["answer_eval"], list) else [row["answer_eval"]]
+        numeric = bool(accepted) and isinstance(accepted[0], dict)
+        return Question(
+            id=row["data_id"],
+            image=Picture(album, intern(row["image_id"])),
+            question=intern(row["question"]),
+            answers=tuple(intern(str(text)) for text in (row["answer"] if numeric else accepted)),
+            range=tuple(sorted(accepted[0]["range"])) if numeric else None,  # type: ignore[arg-type]
+            entity=entities.pop(row["data_id"], None),
+            category=intern(row.get("data_split") or ""),
+            line=line,
+        ).require_answer()
+
+    source = Source(str(path), convert(path, read_rows(path, ()), question))
+    if loose := sum(question.entity is None for question in source.questions):
+        source.notes.append(
+            f"{loose:,} rows have no entity in infoseek_{split}_withkb.jsonl, so intervals will be too narrow."
+        )
+    return source
+
+
+def _column(path: Path, name: str) -> dict[str, str]:
+    rows = read_rows(path, ()) if path.is_file() else ()
+    return {row["data_id"]: intern(row[name]) for _, row in rows if "data_id" in row and row.get(name)}

@@ -1,0 +1,74 @@
+"""What every source becomes."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import InstanceOf
+from pydantic.dataclasses import dataclass
+
+from vidk_metrics.errors import VidkError
+from vidk_metrics.records import LENIENT, Blank, Gold
+from vidk_tasks.sources.images import Picture
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, config=LENIENT)
+class Question(Gold):
+    id: str
+    image: InstanceOf[Picture]
+    entity: Annotated[str | None, Blank] = None
+    category: Annotated[str | None, Blank] = None
+    seen: Annotated[bool | None, Blank] = None
+    """Whether a built folder's training split has the entity."""
+    control: bool = False
+    line: int | None = None
+    extra: dict[str, Any] | None = None
+    """The fields of a user's row that vidk does not read."""
+
+    @property
+    def key(self) -> str:
+        return self.key_with(self.image.digest)
+
+    @property
+    def cluster(self) -> str:
+        return self.entity or self.image.digest
+
+
+@dataclasses.dataclass
+class Source:
+    name: str
+    questions: list[Question]
+    notes: list[str] = dataclasses.field(default_factory=list)
+    skipped: int = 0
+    demo: bool = False
+    built: Path | None = None
+    """The built folder that the questions are a split of."""
+
+    def where(self, question: Question) -> str:
+        return f"{self.name}, row {question.line}" if question.line else f'{self.name}, id "{question.id}"'
+
+    def require_images(self, questions: Sequence[Question]) -> None:
+        if missing := [question for question in questions if not question.image.exists()]:
+            image = missing[0].image
+            raise VidkError(
+                f'{self.where(missing[0])}: image "{image.name}" not found (looked in {image.album}); '
+                f"{len(missing):,} of {len(questions):,} rows have no image, and VIDK_SKIP_MISSING=1 skips them."
+            )
+
+    def skip_missing_images(self) -> None:
+        kept = [question for question in self.questions if question.image.exists()]
+        if not kept:
+            raise VidkError(f"{self.name}: no row has its image (looked in {self.questions[0].image.album}).")
+        self.skipped, self.questions = len(self.questions) - len(kept), kept
+        if self.skipped:
+            self.notes.append(f"{self.skipped:,} rows were skipped because their images are missing.")
+
+    def check(self, questions: Sequence[Question]) -> None:
+        """Fail on a missing or broken picture now, before a model is loaded."""
+        self.require_images(questions)
+        for question in {question.image.name: question for question in reversed(questions)}.values():
+            try:
+                question.image.open()
+            except VidkError as error:
+                raise VidkError(f"{self.where(question)}: t{str(error)[1:]}") from error
