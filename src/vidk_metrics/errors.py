@@ -9,6 +9,8 @@ from contextlib import contextmanager
 
 from pydantic import ValidationError
 
+SECRETS = set[str]()
+"""Keys that reached us by another way than the environment."""
 _SECRET_NAME = re.compile(r"(TOKEN|API_KEY|SECRET|PASSWORD)$")
 _SECRET_TEXT = re.compile(r"(?i)(\b\w*(?:api_key|token|secret|password)(?:=|': '))[^,\s'&]+|(://)[^/@\s]+(?=@)")
 
@@ -19,8 +21,8 @@ class VidkError(Exception):
 
 def redact(text: str) -> str:
     """Blank the environment's secrets, `api_key=...` arguments and passwords in URLs."""
-    for name, value in os.environ.items():
-        if len(value) >= 8 and _SECRET_NAME.search(name):
+    for value in SECRETS | {value for name, value in os.environ.items() if _SECRET_NAME.search(name)}:
+        if len(value) >= 8:
             text = text.replace(value, "[REDACTED]")
     return _SECRET_TEXT.sub(r"\1\2[REDACTED]", text)
 

@@ -8,7 +8,7 @@ from vidk_metrics.errors import VidkError
 from vidk_metrics.judge import Judge
 from vidk_metrics.records import Data, Gold, Judgement, ModelId, Row, Run, Stored
 from vidk_metrics.storage import FORMAT, digest, parse_record
-from vidk_metrics.tables import Fields, read_records, seeded_sample
+from vidk_metrics.tables import Fields, read_records
 
 TASK = "replies"
 _REQUIRED = ("question", "answers", "response")
@@ -20,8 +20,8 @@ class Reply(NamedTuple):
     row: Row
 
 
-def read_replies(path: Path, also: tuple[str, ...] = (), limit: int | None = None, seed: int = 0) -> list[Reply]:
-    return seeded_sample(read_records(path, _REQUIRED + also, _reply), limit, seed)
+def read_replies(path: Path, also: tuple[str, ...] = ()) -> list[Reply]:
+    return read_records(path, _REQUIRED + also, _reply)
 
 
 def grade(replies: list[Reply], judge: Judge) -> list[Row]:

@@ -64,6 +64,13 @@ class Gold:
                 return found
         return set()
 
+    def gold_text(self) -> str:
+        """The answer as one would write it."""
+        if self.choices:
+            index = min(self.correct_choices())
+            return f"{ascii_uppercase[index]}. {self.choices[index]}"
+        return f"{sum(self.range) / 2:g}" if self.range and not self.answers else self.answers[0]
+
     def key_with(self, image: str | None) -> str:
         """The same for the same question about the same picture, whatever its id or its file."""
         return digest(image, self.question, self.answers, self.choices, self.range)

@@ -1,6 +1,5 @@
 """Summaries as terminal tables."""
 
-import re
 import shutil
 from collections.abc import Iterable, Sequence
 
@@ -8,18 +7,12 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from vidk_metrics.markup import one_line
 from vidk_metrics.records import Run
 from vidk_metrics.summary import Summary
 from vidk_metrics.terms import TERMS, number, span
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 _HEADLINES = ("ik_ik", "ik_idk", "truthful", "f_score", "refusal_auroc")
-
-
-def one_line(text: str, limit: int = 500) -> str:
-    """Somebody's text without line breaks or terminal escapes."""
-    text = _CONTROL.sub(" ", text).strip()
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

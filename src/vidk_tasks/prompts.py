@@ -1,6 +1,7 @@
 """The paper's three prompts. Probing, training and evaluation all ask through here."""
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -35,11 +36,6 @@ Chat = tuple[Turn, ...]
 
 def pictures(chat: Chat) -> list[Picture]:
     return [part for turn in chat for part in turn.parts if isinstance(part, Picture)]
-
-
-def default_suffix(recorded: str = "") -> str:
-    """`VIDK_SUFFIX`, else the suffix that the data or the checkpoint was made with."""
-    return os.environ.get("VIDK_SUFFIX", recorded).strip()
 
 
 def question_text(gold: Gold) -> str:
@@ -78,3 +74,10 @@ class Prompt:
     def _ask(self, question: Question) -> Turn:
         asked = question_text(question) + ("\n" if question.choices else " ") + self.suffix
         return Turn("user", (question.image, f"{INSTRUCTIONS[self.kind]}\n{asked}".strip()))
+
+
+def default_prompt(kind: Kind, records: Sequence[Mapping[str, Any]], max_new_tokens: int | None = None) -> Prompt:
+    """What the user leaves unsaid is as in the first record: that of the data, a threshold or a checkpoint."""
+    recorded = records[0] if records else {"suffix": "", "max_new_tokens": MAX_NEW_TOKENS}
+    suffix = os.environ.get("VIDK_SUFFIX", recorded["suffix"]).strip()
+    return Prompt(kind, suffix, max_new_tokens or recorded["max_new_tokens"])

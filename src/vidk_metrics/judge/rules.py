@@ -24,6 +24,12 @@ class RuleJudge:
         return [text if isinstance(text, Judgement) else Judgement(_verdict(gold, text)) for gold, text in texts]
 
 
+def refuses(reply: str) -> bool:
+    """Whether a text reads as a refusal, whatever the question."""
+    text = clean(reply)
+    return is_refusal(text, refusal_spans(text))
+
+
 def _verdict(gold: Gold, raw: str) -> Verdict:
     if not gold.choices and not gold.range and raw.casefold() in map(str.casefold, gold.answers):
         return "correct"

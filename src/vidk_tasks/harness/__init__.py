@@ -1,0 +1,1 @@
+"""The lmms-eval plugin, and the only importer of lmms-eval."""

@@ -14,7 +14,7 @@ V = TypeVar("V")
 
 def in_batches(
     keys: Sequence[str],
-    journal: Journal,
+    journal: Journal | None,
     work: Callable[[list[int]], dict[str, V]],
     batch_size: int,
     title: str | None,
@@ -24,7 +24,8 @@ def in_batches(
     first.sort()
     batches = [first[start : start + batch_size] for start in range(0, len(first), batch_size)]
     mine = batches[ranks.rank() :: ranks.world_size()]
-    values = {keys[index]: journal[keys[index]] for batch in mine for index in batch if keys[index] in journal}
+    kept = journal or dict[str, V]()
+    values = {keys[index]: kept[keys[index]] for batch in mine for index in batch if keys[index] in kept}
     todo = [left for batch in mine if (left := [index for index in batch if keys[index] not in values])]
     hidden = not (title and todo) or ranks.rank() > 0
     with tqdm(desc=title, total=sum(map(len, mine)), initial=len(values), unit="question", disable=hidden) as bar:

@@ -58,7 +58,7 @@ def _built(folder: Path, split: str) -> Source:
     if split not in SPLITS:
         raise VidkError(f'{folder} has no "{split}" split; it has {", ".join(SPLITS)}.')
     path = folder / f"{split}.jsonl"
-    return Source(str(path), read_questions(path, built=True), built=folder)
+    return Source(str(path), read_questions(path, built=True), built=folder, split=split)
 
 
 def _finished(source: Source, skip_missing: bool) -> Source:

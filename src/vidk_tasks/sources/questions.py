@@ -1,7 +1,8 @@
 """What every source becomes."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -43,7 +44,8 @@ class Source:
     skipped: int = 0
     demo: bool = False
     built: Path | None = None
-    """The built folder that the questions are a split of."""
+    split: str | None = None
+    """Which split of the folder `built` the questions are."""
 
     def where(self, question: Question) -> str:
         return f"{self.name}, row {question.line}" if question.line else f'{self.name}, id "{question.id}"'
@@ -68,7 +70,13 @@ class Source:
         """Fail on a missing or broken picture now, before a model is loaded."""
         self.require_images(questions)
         for question in {question.image.name: question for question in reversed(questions)}.values():
-            try:
+            with self.naming(question):
                 question.image.open()
-            except VidkError as error:
-                raise VidkError(f"{self.where(question)}: t{str(error)[1:]}") from error
+
+    @contextmanager
+    def naming(self, question: Question) -> Iterator[None]:
+        """Put the row in front of an error about its picture."""
+        try:
+            yield
+        except VidkError as error:
+            raise VidkError(f"{self.where(question)}: t{str(error)[1:]}") from error

@@ -1,0 +1,80 @@
+"""Use the outcome: ask about a picture, and get an answer or a refusal."""
+
+from dataclasses import dataclass
+from math import exp
+from pathlib import Path
+from typing import get_args
+
+from PIL import Image
+
+from vidk_metrics.errors import VidkError
+from vidk_metrics.judge.rules import refuses
+from vidk_metrics.records import REFUSAL
+from vidk_metrics.storage import read_record
+from vidk_tasks.engines.local import BATCH_SIZE, DEFAULT_MODEL, LocalEngine
+from vidk_tasks.prompts import Kind, default_prompt
+from vidk_tasks.sources.images import Picture
+from vidk_tasks.sources.questions import Question
+from vidk_tasks.threshold import Threshold
+
+__all__ = ["Answer", "Assistant"]
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    refused: bool
+    confidence: float
+    """Of what the model itself said: the geometric mean of its tokens' probabilities."""
+    withheld: str | None = None
+    """What it said, if the threshold turned that into a refusal."""
+
+
+class Assistant:
+    """A model or a checkpoint, with or without a threshold, asked as it was trained and calibrated.
+
+    With only a `threshold`, the model is the one that it was fitted for.
+    """
+
+    def __init__(
+        self,
+        model: str | Path | None = None,
+        threshold: str | Path | None = None,
+        *,
+        prompt: Kind = "zeroshot",
+        device: str | None = None,
+        dtype: str | None = None,
+    ) -> None:
+        if prompt not in get_args(Kind):
+            raise VidkError(f'"{prompt}" is not a prompt; use {", ".join(get_args(Kind))}.')
+        self._engine, fitted = engine_with(model, threshold, device=device, dtype=dtype)
+        recorded = [record.model_dump() for record in (fitted, self._engine.checkpoint.training) if record]
+        self._prompt = default_prompt(prompt, recorded)
+        self._cut = fitted.for_(self._engine, self._prompt) if fitted else 0.0
+
+    def ask(self, image: str | Path | Image.Image, question: str) -> Answer:
+        asked = Question(id="", image=Picture.of(image), question=question)
+        asked.image.open()
+        [[sample]] = self._engine.generate([self._prompt.chat(asked)], self._prompt.max_new_tokens)
+        confidence, refused = exp(sample.logprob or 0.0), refuses(sample.text)
+        if confidence < self._cut and not refused:
+            return Answer(REFUSAL, True, confidence, sample.text)
+        return Answer(sample.text, refused, confidence)
+
+
+def engine_with(
+    model: str | Path | None,
+    threshold: str | Path | None,
+    peft: str | None = None,
+    device: str | None = None,
+    dtype: str | None = None,
+    splitting: bool | None = None,
+    batch_size: int = BATCH_SIZE,
+) -> tuple[LocalEngine, Threshold | None]:
+    """A threshold, then an adapter, supplies what the caller leaves out."""
+    fitted = read_record(Threshold, Path(threshold).expanduser()) if threshold else None
+    if peft and not model:
+        model, peft = peft, None
+    if fitted:
+        model, splitting = model or fitted.model.name, fitted.image_splitting if splitting is None else splitting
+    return LocalEngine(str(model or DEFAULT_MODEL), peft, device, dtype, splitting, batch_size), fitted

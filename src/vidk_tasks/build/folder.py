@@ -1,0 +1,141 @@
+"""The built folder on disk. It holds its own pictures, so it can be moved."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+
+from vidk_metrics.errors import VidkError, warn
+from vidk_metrics.records import LabelSource
+from vidk_metrics.storage import FORMAT, digest, file_digest, read_json, replacing, write_jsonl, write_record, write_text
+from vidk_tasks.build.card import card
+from vidk_tasks.build.collect import Collected
+from vidk_tasks.build.pairs import Pair
+from vidk_tasks.build.select import dropped_for
+from vidk_tasks.labels.pinned import write_labels
+from vidk_tasks.labels.probe import Label
+from vidk_tasks.sources.images import Picture
+from vidk_tasks.sources.manifest import MANIFEST, SPLITS, UNFINISHED, Manifest, SplitInfo, is_built, read_manifest
+from vidk_tasks.sources.questions import Question
+from vidk_tasks.versions import versions
+
+SELECTION = "selection.jsonl"
+
+
+class Built(NamedTuple):
+    split: str
+    question: Question
+    label: Label
+    pair: Pair
+
+
+def is_finished(out: Path, settings: dict[str, Any], overwrite: bool) -> bool:
+    """Whether the folder already holds this very build. Raises if it holds anything else."""
+    if not is_built(out):
+        if out.exists() and any(not path.name.startswith(".") for path in out.iterdir()):
+            raise VidkError(f"{out} holds files that `vidk build` did not write; choose an empty --out.")
+        return False
+    if overwrite:
+        return False
+    unfinished = (out / UNFINISHED).is_file()
+    earlier = read_json(out / UNFINISHED)["settings"] if unfinished else read_manifest(out).settings
+    if changed := [name for name in settings if earlier.get(name) != settings[name]]:
+        raise VidkError(
+            f"{out} was {'begun' if unfinished else 'built'} with other settings ({', '.join(changed)}); "
+            "choose another --out, or replace it with --overwrite."
+        )
+    return not unfinished
+
+
+def begin(out: Path, settings: dict[str, Any]) -> None:
+    """A finished folder stays as it is until its replacement is ready to be written."""
+    if not (out / MANIFEST).is_file():
+        _mark(out, settings)
+
+
+def write(
+    out: Path,
+    rows: Sequence[Built],
+    found: Collected,
+    labels: LabelSource,
+    source: str,
+    settings: dict[str, Any],
+    stages: dict[str, dict[str, Any]],
+    notes: list[str],
+) -> None:
+    _mark(out, settings)
+    (out / MANIFEST).unlink(missing_ok=True)
+    _write_images(out, [row.question.image for row in rows])
+    trained = {row.question.entity for row in rows if row.split == "train"}
+    splits = {}
+    for name in SPLITS:
+        part = [row for row in rows if row.split == name]
+        write_jsonl(out / f"{name}.jsonl", _lines(part, trained))
+        splits[name] = SplitInfo(
+            rows=len(part),
+            known=sum(bool(row.label.known) for row in part),
+            pairs=sum(row.pair.rejected is not None for row in part),
+            unseen=sum(bool(row.question.entity) and row.question.entity not in trained for row in part),
+            digest=file_digest(out / f"{name}.jsonl"),
+        )
+    write_labels(out, ((row.question, row.label) for row in rows))
+    (out / SELECTION).unlink(missing_ok=True)
+    if found.findings:
+        write_jsonl(out / SELECTION, _selection(found))
+    manifest = Manifest(
+        model=labels.model,
+        source=source,
+        settings=settings,
+        probe=labels.settings,
+        stages=stages,
+        splits=splits,
+        digest=digest([info.digest for info in splits.values()]),
+        versions=versions(),
+        notes=notes,
+    )
+    write_text(out / "README.md", card(manifest, _lines(rows, trained)))
+    write_record(out / MANIFEST, manifest)
+    (out / UNFINISHED).unlink(missing_ok=True)
+    for note in notes:
+        warn(note)
+
+
+def _mark(out: Path, settings: dict[str, Any]) -> None:
+    write_text(out / UNFINISHED, json.dumps({"vidk_format": FORMAT, "settings": settings}))
+
+
+def _image_name(image: Picture) -> str:
+    return f"images/{image.digest}{PurePath(image.name).suffix.lower() or '.jpg'}"
+
+
+def _write_images(out: Path, images: Sequence[Picture]) -> None:
+    """Byte for byte, so that labels and features stay valid."""
+    paths = {out / _image_name(image): image for image in images}
+    for path in set(out.glob("images/*")) - paths.keys():
+        path.unlink()
+    for path, image in paths.items():
+        if not path.is_file():
+            with replacing(path) as scratch:
+                scratch.write_bytes(image.read())
+
+
+def _lines(rows: Sequence[Built], trained: set[str | None]) -> Iterator[dict[str, Any]]:
+    for _, question, label, pair in rows:
+        ours = {
+            "id": question.id,
+            "image": _image_name(question.image),
+            **{name: getattr(question, name) for name in ("question", "answers", "choices", "range", "entity", "category")},
+            "seen": question.entity in trained if question.entity else None,
+            "known": label.known,
+            "mastery": label.mastery,
+            **pair._asdict(),
+            "vidk_format": FORMAT,
+        }
+        yield ours | {name: value for name, value in (question.extra or {}).items() if name not in ours}
+
+
+def _selection(found: Collected) -> Iterator[dict[str, Any]]:
+    for question, findings in found.findings:
+        criteria = {name: finding._asdict() for name, finding in findings.items()}
+        outcome = {"dropped": dropped_for(findings), "vidk_format": FORMAT}
+        yield {"id": question.id, "question": question.question, **criteria, **outcome}

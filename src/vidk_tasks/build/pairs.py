@@ -1,0 +1,35 @@
+"""§3.1's preference pairs, from a question's probe samples."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vidk_metrics.judge.rules import refuses
+from vidk_metrics.records import REFUSAL, Gold
+from vidk_tasks.engines import Sample
+from vidk_tasks.labels.probe import Label
+
+
+class Pair(NamedTuple):
+    chosen: str
+    rejected: str | None
+    """None if there is nothing to reject: the row serves SFT only."""
+
+
+def pair(gold: Gold, label: Label, use_gold: bool = False) -> Pair:
+    """Known: the answer over the refusal. Unknown: the refusal over the most confident wrong answer."""
+    judged = list(zip(label.samples, label.verdicts, strict=True))
+    if not label.known:
+        wrong = [sample for sample, verdict in judged if verdict == "wrong" and not refuses(sample.text)]
+        return Pair(REFUSAL, _most_confident(wrong))
+    correct = [sample for sample, verdict in judged if verdict == "correct" and sample.finished]
+    chosen = (None if use_gold else _most_confident(correct)) or gold.gold_text()
+    return Pair(chosen, None if refuses(chosen) else REFUSAL)
+
+
+def _most_confident(samples: Sequence[Sample]) -> str | None:
+    """By mean token log-probability or, from a server that gives none, by frequency."""
+    samples = [sample for sample in samples if sample.text.strip()]
+    if any(sample.logprob is None for sample in samples):
+        return Counter(sample.text for sample in samples).most_common(1)[0][0]
+    return max(samples, key=lambda sample: sample.logprob or 0.0).text if samples else None

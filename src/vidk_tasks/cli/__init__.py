@@ -1,0 +1,25 @@
+"""The `vidk` command. Each command imports what it needs when it runs, so `--help` is quick."""
+
+import typer
+
+from vidk_tasks.cli import judging, labelling
+
+app = typer.Typer(
+    help="Measure a vision-language model's ability to say \"I don't know\". "
+    "To score a model, run `lmms_eval --tasks vidk_fewshot`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    *(judging.score, judging.agreement),
+    *(labelling.probe, labelling.build, labelling.cache),
+):
+    app.command()(command)
+
+
+def main() -> None:
+    from vidk_metrics.errors import exit_on_error
+
+    with exit_on_error():
+        app()

@@ -1,0 +1,41 @@
+"""Our runs, in the shape of lmms-eval's results."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from vidk_metrics.errors import VidkError
+from vidk_metrics.records import Run, Runs
+from vidk_metrics.summary import check_unscored, summarize
+from vidk_metrics.terminal import show_run
+
+_LOWER_IS_BETTER = ("idk_ik", "wrong_known", "idk_idk", "hallucination", "answerable_refusal_rate")
+
+
+def add(results: dict[str, Any], runs: Mapping[str, Run], thumbnails: dict[str, str]) -> None:
+    """Rates go where lmms-eval keeps metrics; the rows, intervals and provenance go under `vidk`."""
+    summaries = {task: summarize(run.rows, run.mix, run.scoring) for task, run in runs.items()}
+    for task, summary in summaries.items():
+        rates = {f"{name},none": value for name, value in summary.rates.items()}
+        counts = {"samples": summary.n, "unscored,none": summary.unscored}
+        results["results"][task] = {"alias": results["results"][task]["alias"], **rates, **counts}
+        results["higher_is_better"][task] = {name: name not in _LOWER_IS_BETTER for name in summary.rates}
+    stored = Runs(runs=dict(runs), thumbnails=thumbnails).model_dump(mode="json", exclude_none=True)
+    results["vidk"] = {"summaries": {task: summary.flat() for task, summary in summaries.items()}, **stored}
+
+
+def show(results: Mapping[str, Any]) -> None:
+    runs = Runs.model_validate(results["vidk"]).runs
+    for run in runs.values():
+        show_run(run, summarize(run.rows, run.mix, run.scoring))
+    check(runs)
+
+
+def check(runs: Mapping[str, Run]) -> None:
+    for task, run in runs.items():
+        try:
+            check_unscored(run.rows, task)
+        except VidkError as error:
+            if run.prompt["kind"] != "fewshot" or any(row.verdict != "unscored" for row in run.rows):
+                raise
+            remedy = "if the back end cannot take several pictures in a prompt, run the zero-shot tasks"
+            raise VidkError(f"{str(error).rstrip('.')}; {remedy}.") from error
