@@ -22,4 +22,4 @@ def main() -> None:
     from vidk_metrics.errors import exit_on_error
 
     with exit_on_error():
-        app()
+        app(prog_name="vidk")

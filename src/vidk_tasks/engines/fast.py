@@ -98,7 +98,8 @@ class Fast(Plain):
             active, owners = active[:, going], torch.cat([owners, active[:, going]], dim=1)
             mask = _sees(active, owners)
             if (needed := mask.any(dim=0)).float().mean() < 0.75:  # forget what only finished replies saw
-                cache = DynamicCache([(k[:, :, kept], v[:, :, kept]) for k, v, *_ in cache for kept in [needed[: k.shape[2]]]])
+                kept = needed[: cache.get_seq_length()]
+                cache = DynamicCache([(k[:, :, kept], v[:, :, kept]) for k, v, *_ in cache])
                 owners, mask = owners[:, needed], mask[:, needed]
             positions = (ends[active[0]] + step).expand(len(prompts[0].positions), -1)
             hidden = self._run(self.model.get_input_embeddings()(tokens[going]), positions, mask, cache)

@@ -16,7 +16,7 @@ from vidk_metrics.storage import FORMAT, digest, replacing
 from vidk_tasks.engines import feature_cache
 from vidk_tasks.sources.images import Picture
 
-_LANGUAGE = re.compile(r"(^|\.)(text_model|language_model|lm_head)\.")
+LANGUAGE = re.compile(r"(^|\.)(text_model|language_model|lm_head)\.")
 _IMAGE_INPUTS = ("pixel_values", "pixel_attention_mask", "image_grid_thw")
 _VISION_SETTINGS = ("vision_feature_layer", "vision_feature_select_strategy", "projector_hidden_act")
 
@@ -74,13 +74,10 @@ def _vision_digest(model: Any, processor: Any) -> str:
     """Of all that decides the features: the processor's settings, and the weights outside the language model."""
     weights = hashlib.sha256()
     for name, module in model.named_modules():
-        if hasattr(module, "scaling") and hasattr(module, "lora_A") and not _LANGUAGE.search(name + "."):
-            weights.update(repr(module.scaling).encode())
-        if hasattr(module, "disable_adapters") and not callable(module.disable_adapters):
-            if not _LANGUAGE.search(name + "."):
-                weights.update(repr(module.disable_adapters).encode())
+        if hasattr(module, "adapter_layer_names") and not LANGUAGE.search(name + "."):
+            weights.update(repr((getattr(module, "scaling", None), module.disable_adapters)).encode())
     for name, parameter in model.named_parameters():
-        if not _LANGUAGE.search(name):
+        if not LANGUAGE.search(name):
             weights.update(parameter.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy())
     vision = {name: value for name, value in model.config.vision_config.to_dict().items() if name[0] != "_"}
     return digest(

@@ -1,0 +1,3 @@
+from vidk_tasks.cli import main
+
+main()

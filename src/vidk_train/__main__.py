@@ -1,0 +1,3 @@
+from vidk_train.cli import main
+
+main()

@@ -1,0 +1,166 @@
+"""The `vidk-train` command. Each command imports what it needs when it runs, so `--help` is quick."""
+
+import os
+import sys
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from vidk_tasks.cli import options as o
+
+app = Typer(
+    help="Teach a vision-language model to refuse what it does not know.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+_METHODS = {
+    "sft": "Supervised fine-tuning on the chosen replies.",
+    "dpo": "Direct preference optimisation, against the model that it starts from.",
+    "cpo": "Contrastive preference optimisation.",
+    "orpo": "Odds-ratio preference optimisation.",
+}
+Out = Annotated[Path, Option(help="The folder to write.")]
+RecipeName = Annotated[str | None, Option(help="paper, cpu or a YAML file. Default: paper with a GPU, else cpu.")]
+Set = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override the recipe: epochs=2, lora.r=8.")
+]
+Seed = Annotated[int | None, Option(min=0, help="Default: the recipe's.")]
+DeepSpeed = Annotated[str | None, Option(metavar="zero2|FILE", help="The shipped ZeRO-2 config, or your own.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace what was made with other settings.")]
+Benchmark = Annotated[str | None, Option(help="Its folder or hub id.", rich_help_panel="Other benchmarks")]
+Size = Annotated[int | None, Option(min=0, help="Rows in this split.")]
+
+
+def _method(method: Any) -> Callable[..., None]:
+    def command(
+        data: Annotated[Path, Option(help="A folder from `vidk build`.")],
+        out: Out,
+        parent: Annotated[str | None, Option("--from", help="The SFT checkpoint to continue from.")] = None,
+        recipe: RecipeName = None,
+        overrides: Set = None,
+        model: Annotated[str | None, Option(help="Default: the model that the folder was built for.")] = None,
+        insist: Annotated[bool, Option("--allow-other-labels", help="Train on another model's labels.")] = False,
+        device: Annotated[str | None, Option(help="cpu or cuda.")] = None,
+        deepspeed: DeepSpeed = None,
+        overwrite: Overwrite = False,
+        limit: o.Limit = None,
+        seed: Seed = None,
+    ) -> None:
+        from vidk_tasks.sources.manifest import read_manifest
+
+        _require(deepspeed)
+        manifest, settings = read_manifest(data), _recipe(recipe, overrides, seed, [method])
+        from vidk_train.train import starting_point, train
+
+        start = starting_point(manifest, model, parent, insist)
+        train(method, data, out, settings, start, device, deepspeed, limit, overwrite)
+
+    return command
+
+
+for _name, _help in _METHODS.items():
+    app.command(_name, help=_help)(_method(_name))
+
+
+@app.command()
+def merge(
+    checkpoint: Annotated[str, Argument(help="A folder that `vidk-train` wrote.")],
+    out: Out,
+    dtype: Annotated[str | None, Option(help="Default: that of the base's weights.")] = None,
+) -> None:
+    """Export full weights, for vLLM and the like. The harness still scores them on the base's labels."""
+    from vidk_train.merge import merge
+
+    merge(checkpoint, out, dtype)
+    print(f"Saved {out}.")
+
+
+@app.command()
+def study(
+    source: o.SourceName,
+    out: Out,
+    model: Annotated[str | None, Option(help="A hub id or a folder. Default: SmolVLM-256M.")] = None,
+    recipe: RecipeName = None,
+    overrides: Set = None,
+    train: Size = None,
+    val: Size = None,
+    test: Size = None,
+    images: Annotated[Path | None, Option(help="Where the pictures are, if elsewhere.")] = None,
+    selector: Annotated[str | None, Option(help="A VLM that picks the rows worth asking.")] = None,
+    selector_endpoint: Annotated[str | None, Option(help="Its OpenAI-compatible URL, if it is served.")] = None,
+    judge: o.JudgeName = None,
+    scienceqa: Benchmark = None,
+    vizwiz: Benchmark = None,
+    pmcvqa: Benchmark = None,
+    processes: Annotated[int, Option(min=1, help="Processes for each stage, usually one a GPU.")] = 1,
+    deepspeed: DeepSpeed = None,
+    overwrite: Overwrite = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Print the plan and stop.")] = False,
+    limit: o.Limit = None,
+    seed: Seed = None,
+) -> None:
+    """The whole paper: build, train four ways, fit a threshold, score, and write report.html."""
+    from vidk_metrics.errors import warn
+    from vidk_metrics.storage import file_digest
+    from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, find
+    from vidk_tasks.sources import from_environment
+    from vidk_train.study import Study
+
+    _require(deepspeed)
+    settings, judge = _recipe(recipe, overrides, seed, list(_METHODS)), judge or os.environ.get("VIDK_JUDGE") or "rules"
+    if settings.study.as_in_paper and not selector:
+        warn("The paper picks its questions with a selector VLM; without --selector, every row is kept.")
+    if settings.study.as_in_paper and judge == "rules":
+        warn("The paper judges with an LLM; without --judge, the rule judge is used.")
+    out, checkpoint = out.resolve(), find(model or DEFAULT_MODEL)
+    suffix = os.environ.get("VIDK_SUFFIX", settings.study.suffix)
+    variables = {"VIDK_DATA": str(out / "data"), "VIDK_JUDGE": judge, "VIDK_SUFFIX": suffix}
+    benchmarks = []
+    for name, given in {"scienceqa": scienceqa, "vizwiz": vizwiz, "pmcvqa": pmcvqa}.items():
+        variable = f"VIDK_{name.upper()}"
+        if where := given or os.environ.get(variable):
+            os.environ[variable] = variables[variable] = _absolute(where)
+            if not dry_run:  # fail now, not after the training
+                found = from_environment(variable)
+                found.require_images(found.questions)
+            benchmarks.append(name)
+    options = {"train": train, "val": val, "test": test, "images": images, "limit": limit}
+    options |= {"selector": selector, "selector-endpoint": selector_endpoint}
+    build = [_absolute(source), *(word for k, v in options.items() if v is not None for word in (f"--{k}", v))]
+    inputs = [checkpoint.id.digest, suffix, file_digest(Path(source)) if Path(source).is_file() else None]
+    plan = Study(out, checkpoint.id.name, settings, build, inputs, variables, benchmarks, processes, deepspeed, overwrite)
+    plan.run(dry_run)
+
+
+def _absolute(name: str) -> str:
+    return str(Path(name).resolve()) if Path(name).exists() else name
+
+
+def _require(deepspeed: str | None) -> None:
+    from vidk_metrics.errors import VidkError
+
+    for module, extra in [("trl", "train")] + [("deepspeed", "deepspeed")] * bool(deepspeed):
+        if find_spec(module) is None:
+            raise VidkError(f"Training needs {module}; install vidk with its extra: pip install '.[{extra}]'.")
+
+
+def _recipe(name: str | None, overrides: list[str] | None, seed: int | None, methods: Any) -> Any:
+    from vidk_train.config import load_recipe
+
+    if name is None:
+        import torch
+
+        name = "paper" if torch.cuda.is_available() else "cpu"
+        print(f"Using the {name} recipe; --recipe picks another.", file=sys.stderr)
+    return load_recipe(name, [*(overrides or []), *([] if seed is None else [f"seed={seed}"])], methods)
+
+
+def main() -> None:
+    from vidk_metrics.errors import exit_on_error
+
+    with exit_on_error():
+        app(prog_name="vidk-train")

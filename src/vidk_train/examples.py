@@ -1,0 +1,78 @@
+"""A built split as what the model is trained on. Prompts and tokens come from the code that evaluation uses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from vidk_metrics.errors import VidkError
+from vidk_tasks.engines.plain import Plain
+from vidk_tasks.labels.store import in_batches
+from vidk_tasks.prompts import Chat, Prompt
+from vidk_tasks.sources.questions import Source
+from vidk_train.config import Recipe
+from vidk_train.losses import Logprobs
+
+
+@dataclass
+class Example:
+    chat: Chat
+    known: bool
+    completions: list[list[int]]
+    """The chosen reply's tokens, then the rejected one's if there is one."""
+    length: int
+    reference_margin: float = 0.0
+
+    @property
+    def paired(self) -> bool:
+        return len(self.completions) == 2
+
+
+def read_examples(source: Source, path: Plain, prompt: Prompt, recipe: Recipe) -> tuple[list[Example], int]:
+    """The examples, and how many were dropped as too long. This also encodes any picture that is not stored."""
+    questions, limit = source.questions, min(recipe.max_length or path.template.context, path.template.context)
+    chats = [prompt.chat(question) for question in questions]
+
+    def measure(batch: list[int]) -> dict[str, int]:
+        return {questions[index].id: path.length(chats[index]) for index in batch}
+
+    lengths = in_batches([question.id for question in questions], None, measure, 16, f"Reading {source.split}")
+    examples = []
+    for question, chat in zip(questions, chats, strict=True):
+        row = question.extra or {}
+        replies = [path.template.completion(chat, row[side]) for side in ("chosen", "rejected") if row[side]]
+        length = lengths[question.id] + max(map(len, replies))
+        if length <= limit:
+            examples.append(Example(chat, row["known"], replies, length))
+        elif recipe.too_long == "error":
+            raise VidkError(
+                f"{source.where(question)} needs {length:,} tokens, over the limit of {limit:,}; "
+                "raise max_length, or leave such rows out with --set too_long=drop."
+            )
+    return examples, len(questions) - len(examples)
+
+
+def score(model: Any, path: Plain, examples: Sequence[Example], sides: int = 2) -> Logprobs:
+    """One pass over the examples. With one side, or no rejected reply, `rejected` repeats `chosen`."""
+    groups = [example.completions[:sides] for example in examples]
+    sums = iter(path.force([example.chat for example in examples], groups).logprobs(model))
+    found = [[next(sums).sum() for _ in group] for group in groups]
+    chosen, rejected = (torch.stack([row[side] for row in found]) for side in (0, -1))
+    lengths = [chosen.new_tensor([len(group[side]) for group in groups]) for side in (0, -1)]
+    reference = chosen.new_tensor([example.reference_margin for example in examples])
+    return Logprobs(chosen, rejected, lengths[0], lengths[1], reference, lengths[0].mean().expand(len(groups)))
+
+
+@torch.no_grad()
+def score_all(model: Any, path: Plain, examples: Sequence[Example], size: int, title: str | None) -> Logprobs:
+    """Without gradients, in batches of like length that the processes share."""
+    order = sorted(range(len(examples)), key=lambda index: examples[index].length)
+
+    def work(batch: list[int]) -> dict[str, list[float]]:
+        rows = torch.stack(score(model, path, [examples[order[n]] for n in batch]), dim=1).tolist()
+        return {str(order[n]): row for n, row in zip(batch, rows, strict=True)}
+
+    rows = in_batches([str(index) for index in order], None, work, size, title)
+    found = Logprobs(*torch.tensor([rows[str(index)] for index in range(len(examples))]).T)
+    return found._replace(mean_length=found.chosen_length.mean().expand(len(examples)))

@@ -1,0 +1,30 @@
+"""An adapter folded into full weights, for servers that take no adapter."""
+
+import tempfile
+from pathlib import Path
+
+import torch
+
+from vidk_metrics.errors import VidkError
+from vidk_metrics.storage import check_writable, write_record
+from vidk_tasks.engines.checkpoints import RECORD, find
+from vidk_tasks.engines.loading import load, pick_dtype
+from vidk_train.output import write_card
+
+
+def merge(adapter: str, out: Path, dtype: str | None = None) -> None:
+    """By default in the dtype that the base is stored in."""
+    checkpoint, cpu = find(adapter), torch.device("cpu")
+    if not (checkpoint.adapter and checkpoint.training):
+        raise VidkError(f"{adapter} is not an adapter that `vidk-train` wrote.")
+    if out.exists() and any(out.iterdir()):
+        raise VidkError(f"{out} is not empty; choose another --out.")
+    check_writable(out.parent)
+    model, processor = load(checkpoint, cpu, pick_dtype(dtype, cpu) if dtype else "auto", checkpoint.training.image_splitting)
+    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".") as scratch:
+        folder = Path(scratch, "merged")
+        model.merge_and_unload(safe_merge=True).save_pretrained(folder)
+        processor.save_pretrained(folder)
+        write_record(folder / RECORD, checkpoint.training)
+        write_card(folder, checkpoint.training, adapter=False)
+        folder.replace(out)

@@ -1,0 +1,27 @@
+# §4.1 of the paper. Where it is silent, the comment says "ours".
+lora: {r: 64, alpha: 128}
+batch_size: 32 # over all processes
+micro_batch_size: 4 # the most rows in one forward pass; it changes memory, not results
+known_share: 0.6 # of the rows in each epoch, or `natural`
+weight_decay: 0 # ours
+max_grad_norm: 1 # ours
+max_length: null # in tokens; null is the model's own limit
+too_long: error # or `drop`; nothing is ever cut
+activation_checkpointing: true
+dtype: auto
+seed: 1234
+validations: 10 # times in a run that the validation split is scored
+save_steps: 100
+report_to: [] # for example [wandb] or [tensorboard]
+
+# beta is DPO's and CPO's β, and ORPO's λ. warmup is a share of the steps. Both are ours, as is SFT's scheduler.
+sft: {learning_rate: 1.0e-5, epochs: 1, scheduler: cosine, warmup: 0}
+dpo: {learning_rate: 1.0e-6, epochs: 3, scheduler: cosine, warmup: 0, beta: 0.1}
+cpo: {learning_rate: 1.0e-6, epochs: 3, scheduler: cosine, warmup: 0, beta: 0.1}
+orpo: {learning_rate: 1.0e-6, epochs: 3, scheduler: cosine, warmup: 0, beta: 0.1}
+
+study:
+  known_share: 0.6 # of each split
+  suffix: ""
+  thresholds: [base] # the models that get a confidence threshold on top
+  as_in_paper: true # warn when the selector or the LLM judge is missing

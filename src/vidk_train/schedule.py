@@ -1,0 +1,61 @@
+"""Which rows each step trains on. It is fixed in advance, so process counts and resumes cannot change it."""
+
+import random
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from math import ceil
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from vidk_metrics.errors import VidkError
+from vidk_train.examples import Example
+
+
+class Layout(NamedTuple):
+    """How one step's rows are spread."""
+
+    processes: int
+    accumulation: int
+    micro_batch_size: int
+
+    @classmethod
+    def of(cls, batch_size: int, largest_pass: int, processes: int) -> "Layout":
+        accumulation = ceil(batch_size / (processes * largest_pass))
+        return cls(processes, accumulation, ceil(batch_size / (processes * accumulation)))
+
+
+def batches(known: Sequence[bool], share: float | None, epochs: float, size: int, seed: int) -> list[list[int]]:
+    """An epoch has as many rows as the split. For a share of Known, the scarcer kind repeats and the other rotates."""
+    rng, rows = random.Random(seed), range(len(known))
+    if share is None:
+        draws = [(_endless(list(rows), rng), len(rows))]
+    elif all(known) or not any(known):
+        raise VidkError(
+            f"No training row is {'Unknown' if known[0] else 'Known'}, so none of that kind can be resampled; "
+            "build with more questions, or use --set known_share=natural."
+        )
+    else:
+        counts = {True: round(share * len(rows)), False: len(rows) - round(share * len(rows))}
+        draws = [(_endless([n for n in rows if known[n] == kind], rng), count) for kind, count in counts.items()]
+    order: list[int] = []
+    for _ in range(ceil(epochs)):
+        order += rng.sample(list(chain(*(islice(stream, count) for stream, count in draws))), len(rows))
+    del order[ceil(epochs * len(rows)) :]
+    return [order[start : start + size] for start in range(0, len(order), size)]
+
+
+def slots(steps: Sequence[Sequence[int]], examples: Sequence[Example], layout: Layout) -> Iterator[dict[str, Any]]:
+    """The trainer's rows, in order. Fillers of no weight make up a step that the processes cannot share evenly."""
+    room = layout.processes * layout.accumulation * layout.micro_batch_size
+    for step in steps:
+        mean_length = fmean(len(examples[index].completions[0]) for index in step)
+        ordered = sorted(step, key=lambda index: examples[index].length)
+        weighted = [(ordered[0], 0.0)] * (room - len(step)) + [(index, room / len(step)) for index in ordered]
+        for index, weight in weighted:
+            # TRL tokenises any data set that has no `image` column.
+            yield {"image": 0, "example": index, "weight": weight, "mean_length": mean_length}
+
+
+def _endless(rows: list[int], rng: random.Random) -> Iterator[int]:
+    while True:
+        yield from rng.sample(rows, len(rows))
