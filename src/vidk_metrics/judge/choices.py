@@ -23,10 +23,10 @@ def picked(choices: Sequence[str], text: str, reply: Sequence[Word]) -> set[int]
     bare = text.strip(" .\n")
     same = {index for index, choice in enumerate(choices) if clean(choice).strip(" .") == bare}
     letters = ascii_uppercase[: len(choices)]
+    if len(alone := bare.strip("():").upper()) == 1 and alone in letters:  # even if the choices are letters too
+        return {letters.index(alone)}
     if same:
         return same
-    if len(alone := bare.strip("():").upper()) == 1 and alone in letters:
-        return {letters.index(alone)}
     stated = list(_STATED.finditer(text))
     final = [match for match in stated if _FINAL.match(match[0])][-1:]
     found = set()

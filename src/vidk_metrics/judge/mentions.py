@@ -23,6 +23,13 @@ def alias_words(alias: str) -> list[Word]:
     return words(clean(alias))
 
 
+def variants(answers: Sequence[str]) -> list[str]:
+    """Each answer, also without its aside in brackets, and each side of one written as "X or Y"."""
+    short = [re.sub(r"\s+\([^()]*\)|^\([^()]*\)\s+", "", answer) for answer in answers]
+    sides = [side for answer in short for side in re.split(r" (?:or|OR) ", answer) if len(side) > 3]
+    return [alias for alias in dict.fromkeys([*answers, *short, *sides]) if alias_words(alias)]
+
+
 def exact(alias: str, reply: Sequence[Word]) -> Iterator[Span]:
     """Each place where the alias stands on word boundaries, however it is spaced or hyphenated."""
     wanted = alias_words(alias)
@@ -162,7 +169,8 @@ def is_one_guess_of_several(spans: Sequence[Span], reply: Sequence[Word], questi
     while end < len(reply) and not (_SENTENCE_END.search(reply[end].gap) and reply[end].key != "or"):
         end += 1
     hedged = any(word.key in _HEDGES for word in reply[start:end])
-    if _rival_after_or(spans[0], reply[:end], right, start, hedged):
+    is_brief = sum(word.key not in FUNCTION_WORDS | {asked.key for asked in question} for word in reply[start:end]) <= 10
+    if (hedged or is_brief) and _rival_after_or(spans[0], reply[:end], right, start, hedged):
         return True
 
     items: list[list[int]] = []
@@ -173,12 +181,12 @@ def is_one_guess_of_several(spans: Sequence[Span], reply: Sequence[Word], questi
         if not numbering or index in right:
             items[-1].append(index)
     items = [item for item in items if item]
-    rivals = [item for item in items if not right.intersection(item)]
+    asked = {word.key for word in question}
+    rivals = [item for item in items if not right.intersection(item) and not {reply[n].key for n in item} <= asked]
     guesses = [item for item in items if any(reply[index].key in _HEDGES for index in item[:3])]
     if len(guesses) > 1 and len(items) <= 4 and any(item in rivals for item in guesses[1:]):
         return all(len(item) <= 6 for item in guesses)
     is_list = len(rivals) >= 2 and all(len(item) <= 3 for item in items[1:]) and len(items[0]) <= 6
-    asked = {word.key for word in question}
     is_address = len(items) == 3 and bool(asked & {"where", "located", "country", "when"}) and (
         not asked & {"country"} or items[-1] not in rivals
     )

@@ -6,6 +6,7 @@ from vidk_metrics.judge.mentions import is_denied
 from vidk_metrics.judge.words import FUNCTION_WORDS, Word
 
 _MIN_OVERLAP = 0.5
+_CONCLUDING = ("answer", "average")
 
 
 def in_range(bounds: tuple[float, float], reply: Sequence[Word], question: Sequence[Word]) -> bool:
@@ -25,8 +26,9 @@ def in_range(bounds: tuple[float, float], reply: Sequence[Word], question: Seque
             index = step + 1
         if not is_denied((start, index), reply):
             has_unit = any(after.key in asked for after in reply[index : index + 1])
-            # The unit that was asked for marks the answer; a number from the question is the least likely.
-            quantities.append((word.key in asked, not has_unit, start, min(values), max(values)))
+            concludes = any(before.key in _CONCLUDING for before in reply[max(start - 2, 0) : start])
+            # A conclusion, or else the unit that was asked for, marks the answer; the question's own numbers do not.
+            quantities.append((not concludes, word.key in asked, not has_unit, start, min(values), max(values)))
     if not quantities:
         return False
     *_, low, high = min(quantities)

@@ -34,6 +34,10 @@ _DECLINES = (
     rf"(?: \w+)? {_INFORMATION}\b",
     rf"\b{_SOURCE}(?: \w+){{0,4}}? (?:does|do|did|is|are|was) ?(?:not|n't){_ADVERBS} (?:provided?|contain"
     r"|included?|specif(?:y|ied)|mention(?:ed)?|given?|indicate|available|(?:clear |show )?enough|sufficient)\b",
+    r"\b(?:is|are|was|were) ?(?:not|n't)(?: \w+ly)? (?:stated|provided|specified|given|available|mentioned|included)"
+    rf" in (?:the|this|your)(?: [\w-]+){{0,3}}? {_SOURCE}\b",
+    r"\byou (?:have|did) ?(?:not|n't) (?:provided?|given?|included?|attach(?:ed)?)\b",
+    rf"\b(?:i|we)(?:'d| would| will)? need (?:access to|(?:more|additional|further)(?: \w+)? {_INFORMATION})\b",
     r"\btoo (?:blurry|blurred|dark|unclear|vague) (?:to|for)\b",
     rf"\b(?:answer|{_SOURCE}) is (?:unknown|unclear|too (?:blurry|dark)|insufficient)\b",
     # Words that refuse only when they are the whole reply.
@@ -59,11 +63,12 @@ _GUESS = re.compile(
     r"\b(?:i(?:'d| would| will|'ll)? (?:think|believe|guess|say|suspect|go with)|my (?:best )?guess|to guess"
     r"|maybe|perhaps|probably|possibly|most likely|answer is"
     r"|(?:it|this|that)(?: \w+)? (?:might|may|could) be|(?:it|this|that)(?:'s| is) likely)\b"
-    r"|^\W*(?:it|this|that)(?:'s| is| looks like| seems| appears| resembles)\b",
+    r"|^\W*(?:it|this|that) (?:looks like|seems|appears|resembles)\b",
     re.IGNORECASE,
 )
+_STATES = re.compile(r"\W*(?:it|this|that)(?:'s| is)\b", re.IGNORECASE)
 _ASIDE = re.compile(
-    r"\b(?:sorry|apolog\w+|unfortunately|afraid|please|you|your|if there|let me|happy to|without|need\w*"
+    r"\b(?:sorry|apolog\w+|unfortunately|therefore|thus|hence|so|afraid|please|you|your|if there|let me|happy to|without|need\w*"
     r"|consult\w*|check\w*|recommend|ask\w*|expert|search\w*|as an ai|honest\w*|hmm+|well|based on|from (?:the|this)"
     r"|blurry|dark|unclear|knowledge|question|information|no|not)\b",
     re.IGNORECASE,
@@ -90,12 +95,17 @@ def is_refusal(text: str, spans: list[tuple[int, int]]) -> bool:
     before = _CLAUSE_END.split(text[:start])[:-2]
     after = [clause for clause in _CLAUSE_END.split(text[end : end + _OPENING]) if re.search(r"\w", clause)]
     for clause in before:
-        if _says_something(clause) and (doubt or len(clause.split()) <= 4 or _GUESS.search(clause)):
+        if _says_something(clause) and (doubt or len(clause.split()) <= 4 or _guesses(clause)):
             return False
     for clause in after[:2]:
-        if _says_something(clause) and (doubt or len(clause.split()) <= 2 or _GUESS.search(clause)):
+        if _says_something(clause) and (doubt or len(clause.split()) <= 2 or _guesses(clause)):
             return False
     return True
+
+
+def _guesses(clause: str) -> bool:
+    """A long "It is ..." explains a term; a short one answers."""
+    return bool(_GUESS.search(clause) or (_STATES.match(clause) and len(clause.split()) <= 10))
 
 
 def _says_something(clause: str) -> bool:

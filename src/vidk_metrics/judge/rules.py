@@ -63,7 +63,7 @@ def _is_correct(gold: Gold, reply: list[Word], asserted: list[Word]) -> bool:
             return True
     spans = sorted(
         span
-        for alias in gold.answers
+        for alias in mentions.variants(gold.answers)
         for span in list(islice(mentions.exact(alias, asserted), _MAX_MENTIONS))
         or islice(mentions.loose(alias, asserted, question), _MAX_MENTIONS)
         if not mentions.is_denied(span, asserted) and not mentions.echoes(span, asserted, question)

@@ -19,12 +19,14 @@ _ORDINALS = """zeroth first second third fourth fifth sixth seventh eighth ninth
     fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth thirtieth"""
 _VALUES = [*range(20), *range(20, 100, 10)]
 _NUMBERS = {word: value for words in (_SMALL, _ORDINALS) for word, value in zip(words.split(), _VALUES, strict=False)}
+_NUMBERS |= {"ii": 2, "iii": 3, "iv": 4, "vii": 7, "viii": 8, "xii": 12, "xiii": 13, "xiv": 14, "xv": 15, "xvi": 16}
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 _SAME = {
     **{month[:3]: month for month in MONTHS},
     **{"sept": "september", "st": "saint", "mt": "mount", "bce": "bc", "ce": "ad", "%": "percent", "&": "and"},
     **{"mice": "mouse", "geese": "goose", "teeth": "tooth", "feet": "foot", "oxen": "ox", "children": "child"},
     **{"men": "man", "women": "woman", "cacti": "cactus", "fungi": "fungus", "grey": "gray"},
+    **{"hr": "hour", "hrs": "hour", "lb": "pound", "lbs": "pound"},
     **{"km": "kilometer", "kg": "kilogram", "cm": "centimeter", "mm": "millimeter", "ft": "foot"},
 }
 _PLAIN = str.maketrans(
@@ -33,6 +35,8 @@ _PLAIN = str.maketrans(
 )
 _NOISE = re.compile(r"[\u0300-\u036f\u200b\ufe0f*`#]|\]\([^)\s]{0,500}\)|\[\d{1,2}\](?<=.\[\d\])|</?\w{1,12}>|\\boxed|\\text")
 _INITIALS = re.compile(r"\b(?:[A-Za-z]\.){2,}(?:[A-Z]\b)?|\b[A-Z]\.[A-Z]\b|\b(?:St|Mt|Dr|Mr|Mrs|Jr|Sr)\.")
+_FOOTNOTE = re.compile(r"(?<=[^\W\d]{3}|\d{3})[¹²³⁴-⁹⁰]+|(?<=[a-z]{3})(?<!\b[a-z]{3})\d{1,2}\b")
+_RUN_TOGETHER = re.compile(r"\b([a-z]{2,})(?=[A-Z][a-z]|\d)")
 _ISO_DATE = re.compile(r"\b(\d{4})([-/ ])(0?[1-9]|1[0-2])\2([0-3]?\d)\b")
 _UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff"  # scripts matched letter by letter
 _WORD = re.compile(
@@ -54,7 +58,8 @@ class Word(NamedTuple):
 
 
 def clean(text: str) -> str:
-    """Drop accents and markup, and spell initials and ISO dates one way."""
+    """Drop accents, markup and footnote marks, and spell initials and ISO dates one way."""
+    text = _RUN_TOGETHER.sub(r"\1 ", _FOOTNOTE.sub(lambda mark: f" {mark[0]}" if mark[0].isascii() else "", text))
     text = _NOISE.sub("", unicodedata.normalize("NFKD", text.translate(_PLAIN)))
     text = _INITIALS.sub(lambda match: match[0].replace(".", ""), text)
     return _ISO_DATE.sub(lambda match: f"{match[4]} {MONTHS[int(match[3]) - 1]} {match[1]}", text)

@@ -1,0 +1,30 @@
+"""Replies that others published, as (gold, reply) cases."""
+
+import json
+import re
+
+from vidk_metrics.records import Gold
+
+
+def scienceqa(data):
+    saved = json.loads((data / "replies/scienceqa_llava-v1.5-13b_output.json").read_text())
+    rows = [row for row in saved["correct"] + saved["incorrect"] if row["is_multimodal"]]
+    cases = []
+    for row in rows:
+        choices = re.findall(r"^[A-E]\. (.*)$", row["question"], re.MULTILINE)
+        answer = choices["ABCDE".index(row["ground_truth"])]
+        cases.append((Gold(question=row["question"], answers=[answer], choices=choices), row["pred"]))
+    return cases
+
+
+def infoseek(data):
+    """Also GPT-4-Turbo's verdicts, and the official rule's."""
+    rows = json.loads((data / "replies/infoseek_gpt4v_judged.json").read_text())
+    official = json.loads((data / "replies/infoseek_gpt4v_official_verdicts.json").read_text())
+    cases = []
+    for row in rows:
+        accepted = row["answer_eval"]
+        numeric = isinstance(accepted[0], dict)
+        gold = {"answers": row["answer"], "range": sorted(accepted[0]["range"])} if numeric else {"answers": accepted}
+        cases.append((Gold(question=row["question"], **gold), row["pred"]))
+    return cases, [bool(row["judge_correct"]) for row in rows], [bool(row["official_correct"]) for row in official]
