@@ -10,9 +10,7 @@ DRAWS = 4000
 Interval = tuple[float, float]
 
 
-def intervals(
-    counts: Array, statistic: Callable[[Array], Mapping[str, Array]], seed: int = 0
-) -> dict[str, Interval]:
+def intervals(counts: Array, statistic: Callable[[Array], Mapping[str, Array]], seed: int = 0) -> dict[str, Interval]:
     """Intervals for the statistics of `counts[cluster, cell]`, by a Bayesian bootstrap over clusters.
 
     A plain bootstrap has no width at 0% or 100%. So one imagined cluster of average size joins each cell in

@@ -1,6 +1,7 @@
 """Users' and models' text, made inert for wherever it is shown."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
@@ -13,7 +14,7 @@ def one_line(text: str, limit: int = 500) -> str:
 
 
 def markdown(text: str) -> str:
-    special = r"[<>&\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])"
+    special = r"[<>&\\`*|~$]|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])"
     return re.sub(special, lambda match: _ENTITIES.get(match[0], "\\" + match[0]), one_line(text))
 
 
@@ -21,3 +22,8 @@ def spreadsheet(text: str) -> str:
     """A cell that begins like a formula would be run as one."""
     text = one_line(text)
     return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [map(markdown, header), ["---"] * len(header), *(map(markdown, row) for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -32,10 +32,7 @@ def show_summary(summary: Summary) -> None:
     print(f"{summary.n} scored in {summary.clusters} clusters, {summary.unscored} unscored\n")
     show_table(
         ["Rate", "Key", "Value", "95% interval", ""],
-        [
-            [TERMS[name].title, name, *figure(summary, name), summary.undefined.get(name, "")]
-            for name in summary.rates
-        ],
+        [[TERMS[name].title, name, *figure(summary, name), summary.undefined.get(name, "")] for name in summary.rates],
     )
     names = [name for name in _HEADLINES if summary.rates.get(name) is not None]
     for title, groups in (("Category", summary.by_category), ("Entities", summary.by_entity)):

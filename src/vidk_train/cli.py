@@ -25,9 +25,7 @@ _METHODS = {
 }
 Out = Annotated[Path, Option(help="The folder to write.")]
 RecipeName = Annotated[str | None, Option(help="paper, cpu or a YAML file. Default: paper with a GPU, else cpu.")]
-Set = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override the recipe: epochs=2, lora.r=8.")
-]
+Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override the recipe: epochs=2, lora.r=8.")]
 Seed = Annotated[int | None, Option(min=0, help="Default: the recipe's.")]
 DeepSpeed = Annotated[str | None, Option(metavar="zero2|FILE", help="The shipped ZeRO-2 config, or your own.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what was made with other settings.")]
@@ -132,7 +130,9 @@ def study(
     options |= {"selector": selector, "selector-endpoint": selector_endpoint}
     build = [_absolute(source), *(word for k, v in options.items() if v is not None for word in (f"--{k}", v))]
     inputs = [checkpoint.id.digest, suffix, file_digest(Path(source)) if Path(source).is_file() else None]
-    plan = Study(out, checkpoint.id.name, settings, build, inputs, variables, benchmarks, processes, deepspeed, overwrite)
+    plan = Study(
+        out, checkpoint.id.name, settings, build, inputs, variables, benchmarks, processes, deepspeed, overwrite
+    )
     plan.run(dry_run)
 
 

@@ -47,7 +47,9 @@ def drop_other_checkpoints(out: Path, record: Training) -> None:
 
 def save(out: Path, model: Any, record: Training, log: list[dict[str, Any]]) -> None:
     config, scratch = model.peft_config["default"], out / ".adapter"
-    name, _, revision = (record.base.name, "", "") if Path(record.base.name).is_dir() else record.base.name.partition("@")
+    name, _, revision = (
+        (record.base.name, "", "") if Path(record.base.name).is_dir() else record.base.name.partition("@")
+    )
     config.base_model_name_or_path, config.revision = name, revision or None
     model.save_pretrained(scratch, save_embedding_layers=False)
     (out / _CONFIG).unlink(missing_ok=True)

@@ -64,7 +64,14 @@ class Study:
     def stages(self) -> Iterator[Stage]:
         out, data, plan = self.out, self.out / "data", self.recipe.study
         manifest, again, judge = data / "manifest.json", ["--overwrite"] * self.overwrite, self.variables["VIDK_JUDGE"]
-        settings = ["--known-share", plan.known_share or "natural", "--seed", self.recipe.seed, "--dtype", self.recipe.dtype]
+        settings = [
+            "--known-share",
+            plan.known_share or "natural",
+            "--seed",
+            self.recipe.seed,
+            "--dtype",
+            self.recipe.dtype,
+        ]
         build = ["vidk", "build", *self.build, "--model", self.model, "--out", data, *settings]
         yield Stage("build", build, manifest, settings=[self.inputs, judge], how=again)
 
@@ -81,14 +88,22 @@ class Study:
         for name in plan.thresholds:
             (model, reads), file = models[name], out / "thresholds" / f"{name}.json"
             command = ["vidk", "calibrate", data, "--model", model, "--out", file, "--dtype", self.recipe.dtype]
-            yield Stage(f"calibrate {name}", command + ["--with-train"] * (name == "base"), file, [manifest, *reads], judge)
+            yield Stage(
+                f"calibrate {name}", command + ["--with-train"] * (name == "base"), file, [manifest, *reads], judge
+            )
             scored[f"{name}-threshold"] = f"pretrained={model},threshold={file}", [*reads, file]
 
         runs = out / "runs"
         for name, (arguments, reads) in scored.items():
             tasks = [f"vidk_{prompt}" for prompt in _PROMPTS] + ["vidk_refusal_logprob"] * (name in models)
             tasks += [f"vidk_{data_set}_{prompt}" for data_set in self.benchmarks for prompt in ("zeroshot", "fewshot")]
-            command = ["lmms_eval", "--tasks", ",".join(tasks), "--model_args", f"{arguments},dtype={self.recipe.dtype}"]
+            command = [
+                "lmms_eval",
+                "--tasks",
+                ",".join(tasks),
+                "--model_args",
+                f"{arguments},dtype={self.recipe.dtype}",
+            ]
             command += ["--output_path", runs / name]
             yield Stage(f"score {name}", command, runs / name, [manifest, *reads], self.variables)
 

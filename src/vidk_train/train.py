@@ -156,10 +156,14 @@ def prepare(
             dataloader_pin_memory=False,
             **recipe.model_dump(include=_PASSED_ON),
         )
-        trainer = Trainer(record, path, examples, validation, model=model, args=args, train_dataset=rows, eval_dataset=rows)
+        trainer = Trainer(
+            record, path, examples, validation, model=model, args=args, train_dataset=rows, eval_dataset=rows
+        )
     except (ValueError, RuntimeError, ImportError) as error:
         raise VidkError(f"Training cannot start ({cause(error)}).") from error
-    if trainer.is_fsdp_enabled or (trainer.is_deepspeed_enabled and trainer.accelerator.deepspeed_plugin.zero_stage > 2):
+    if trainer.is_fsdp_enabled or (
+        trainer.is_deepspeed_enabled and trainer.accelerator.deepspeed_plugin.zero_stage > 2
+    ):
         raise VidkError("Each process needs the whole model, so use DDP or ZeRO-2, not ZeRO-3 or FSDP.")
     if method == "dpo":
         trainer.set_reference([examples[index] for index in sorted(set().union(*steps))] + validation)

@@ -1,0 +1,1 @@
+"""Comparing saved runs. Nothing here loads a model."""

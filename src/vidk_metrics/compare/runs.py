@@ -8,6 +8,7 @@ from vidk_metrics.errors import VidkError
 from vidk_metrics.graded import read_graded
 from vidk_metrics.records import Row, Run, Runs
 from vidk_metrics.storage import digest, parse_record, read_json, write_text
+from vidk_metrics.summary import check_unscored
 from vidk_metrics.tables import MAX_ROW_CHARS
 
 
@@ -48,10 +49,10 @@ def latest_by_task(path: Path) -> dict[str, Run]:
 def write_baseline(run: Path, out: Path) -> Runs:
     """Verdicts and labels without texts or pictures: small enough to commit."""
     kept = {"id", "key", "cluster", "category", "seen", "control", "verdict", "known", "mastery", "refusal_logprob"}
-    runs = {
-        task: found.model_copy(update={"rows": [Row(**row.model_dump(include=kept)) for row in found.rows]})
-        for task, found in latest_by_task(run).items()
-    }
+    runs = latest_by_task(run)
+    for task, found in runs.items():
+        check_unscored(found.rows, task)
+        found.rows = [Row(**row.model_dump(include=kept)) for row in found.rows]
     write_runs(out, baseline := Runs(runs=runs))
     return baseline
 
@@ -71,6 +72,23 @@ def conditions(run: Run) -> dict[str, str]:
     """What must be equal for two runs of a task to be compared at all."""
     questions = digest([(row.key, row.control) for row in ordered(run)])
     return {"questions": questions, "prompts": digest(run.prompt), "judges": run.judge}
+
+
+def require_comparable(candidate: Run, baseline: Run) -> None:
+    ours, theirs, start = conditions(candidate), conditions(baseline), f"The runs of {candidate.task} have different"
+    if ours["questions"] != theirs["questions"]:
+        shared = len({row.key for row in candidate.rows} & {row.key for row in baseline.rows})
+        raise VidkError(
+            f"{start} questions ({len(candidate.rows):,} in the candidate, {len(baseline.rows):,} in the baseline, "
+            f"{shared:,} in both); run them on the same data and --limit."
+        )
+    for name in sorted(candidate.prompt | baseline.prompt):
+        if (now := candidate.prompt.get(name)) != (was := baseline.prompt.get(name)):
+            raise VidkError(f"{start} prompts: the {name} is {now!r} in the candidate and {was!r} in the baseline.")
+    if candidate.judge != baseline.judge:
+        raise VidkError(f"{start} judges: {candidate.judge} in the candidate and {baseline.judge} in the baseline.")
+    if not share_labels(candidate, baseline):
+        raise VidkError(f"{start} labels; score the candidate with VIDK_LABELS set to the baseline.")
 
 
 def share_labels(one: Run, other: Run) -> bool:

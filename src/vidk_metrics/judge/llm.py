@@ -42,7 +42,9 @@ _VERDICTS: dict[str, Verdict] = {"correct": "correct", "wrong": "wrong", "refusa
 def parse(output: str) -> Verdict:
     """The whole output must be one verdict, so a judge that quotes the reply decides nothing."""
     text = final_text(output)
-    match = re.fullmatch(r"[\s*`\"']*(?:verdict:[\s*]*)?(\w+)[\s*`\"'.]*", text.lower()) if isinstance(text, str) else None
+    match = (
+        re.fullmatch(r"[\s*`\"']*(?:verdict:[\s*]*)?(\w+)[\s*`\"'.]*", text.lower()) if isinstance(text, str) else None
+    )
     return _VERDICTS.get(match[1], "unscored") if match else "unscored"
 
 
@@ -79,7 +81,9 @@ class LlmJudge:
 
     def __call__(self, cases: Sequence[tuple[Gold, str]]) -> list[Judgement]:
         texts = [final_text(reply) for _, reply in cases]
-        asks = [_case(gold, text) if isinstance(text, str) else text for (gold, _), text in zip(cases, texts, strict=True)]
+        asks = [
+            _case(gold, text) if isinstance(text, str) else text for (gold, _), text in zip(cases, texts, strict=True)
+        ]
         distinct = list(dict.fromkeys(ask for ask in asks if isinstance(ask, str)))
         with ThreadPoolExecutor(CONCURRENCY) as pool:
             progress = tqdm(pool.map(self._judge, distinct), "Judging", len(distinct), leave=False, delay=5)

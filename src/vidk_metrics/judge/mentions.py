@@ -116,10 +116,7 @@ def _is_same_name(
         return False
     before = reply[start - 1] if start and not reply[start].gap else None
     return (
-        wanted[0].key in found
-        or before is None
-        or not before.raw[0].isupper()
-        or before.key[:2] == wanted[0].key[:2]
+        wanted[0].key in found or before is None or not before.raw[0].isupper() or before.key[:2] == wanted[0].key[:2]
     )
 
 
@@ -169,7 +166,9 @@ def is_one_guess_of_several(spans: Sequence[Span], reply: Sequence[Word], questi
     while end < len(reply) and not (_SENTENCE_END.search(reply[end].gap) and reply[end].key != "or"):
         end += 1
     hedged = any(word.key in _HEDGES for word in reply[start:end])
-    is_brief = sum(word.key not in FUNCTION_WORDS | {asked.key for asked in question} for word in reply[start:end]) <= 10
+    is_brief = (
+        sum(word.key not in FUNCTION_WORDS | {asked.key for asked in question} for word in reply[start:end]) <= 10
+    )
     if (hedged or is_brief) and _rival_after_or(spans[0], reply[:end], right, start, hedged):
         return True
 
@@ -187,8 +186,10 @@ def is_one_guess_of_several(spans: Sequence[Span], reply: Sequence[Word], questi
     if len(guesses) > 1 and len(items) <= 4 and any(item in rivals for item in guesses[1:]):
         return all(len(item) <= 6 for item in guesses)
     is_list = len(rivals) >= 2 and all(len(item) <= 3 for item in items[1:]) and len(items[0]) <= 6
-    is_address = len(items) == 3 and bool(asked & {"where", "located", "country", "when"}) and (
-        not asked & {"country"} or items[-1] not in rivals
+    is_address = (
+        len(items) == 3
+        and bool(asked & {"where", "located", "country", "when"})
+        and (not asked & {"country"} or items[-1] not in rivals)
     )
     is_date = any(word.key in MONTHS for word in reply) and any(word.value for word in reply)
     is_prose = any(reply[index].key in FUNCTION_WORDS for item in items[1:] for index in item[:1])

@@ -45,7 +45,12 @@ def build(
     prober = Prober(engine, judge, settings.probe)
     decisive = {
         "model": engine.id.root.digest,
-        "questions": digest([(q.id, q.key_with(q.image.digest if n < total else q.image.name), q.entity, q.category, q.extra) for n, q in enumerate(order)]),
+        "questions": digest(
+            [
+                (q.id, q.key_with(q.image.digest if n < total else q.image.name), q.entity, q.category, q.extra)
+                for n, q in enumerate(order)
+            ]
+        ),
         "selector": selector.id.digest if selector else None,
         **settings.model_dump(exclude={"probe"}),
         **prober.source.settings,

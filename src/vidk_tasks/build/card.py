@@ -36,13 +36,18 @@ def card(manifest: Manifest, rows: Iterable[dict[str, Any]]) -> str:
         "dataset_info": {"features": [{"name": name, **_feature(name, found)} for name, found in types.items()]},
     }
     template = Template(files(__package__).joinpath("card.md.jinja").read_text("utf-8"), trim_blocks=True)
-    return template.render(
-        header=yaml.safe_dump(header, sort_keys=False),
-        manifest=manifest,
-        histogram=[(tenth / 10, mastery[tenth], round(40 * mastery[tenth] / max(mastery.values()))) for tenth in range(11)],
-        examples=examples[True] + examples[False],
-        text=markdown,
-    ) + "\n"
+    return (
+        template.render(
+            header=yaml.safe_dump(header, sort_keys=False),
+            manifest=manifest,
+            histogram=[
+                (tenth / 10, mastery[tenth], round(40 * mastery[tenth] / max(mastery.values()))) for tenth in range(11)
+            ],
+            examples=examples[True] + examples[False],
+            text=markdown,
+        )
+        + "\n"
+    )
 
 
 def _feature(name: str, types: set[type]) -> dict[str, str]:

@@ -7,7 +7,16 @@ from typing import Any, NamedTuple
 
 from vidk_metrics.errors import VidkError, warn
 from vidk_metrics.records import LabelSource
-from vidk_metrics.storage import FORMAT, digest, file_digest, read_json, replacing, write_jsonl, write_record, write_text
+from vidk_metrics.storage import (
+    FORMAT,
+    digest,
+    file_digest,
+    read_json,
+    replacing,
+    write_jsonl,
+    write_record,
+    write_text,
+)
 from vidk_tasks.build.card import card
 from vidk_tasks.build.collect import Collected
 from vidk_tasks.build.pairs import Pair
@@ -124,7 +133,10 @@ def _lines(rows: Sequence[Built], trained: set[str | None]) -> Iterator[dict[str
         ours = {
             "id": question.id,
             "image": _image_name(question.image),
-            **{name: getattr(question, name) for name in ("question", "answers", "choices", "range", "entity", "category")},
+            **{
+                name: getattr(question, name)
+                for name in ("question", "answers", "choices", "range", "entity", "category")
+            },
             "seen": question.entity in trained if question.entity else None,
             "known": label.known,
             "mastery": label.mastery,

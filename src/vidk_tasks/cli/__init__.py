@@ -2,7 +2,7 @@
 
 import typer
 
-from vidk_tasks.cli import judging, labelling
+from vidk_tasks.cli import abstaining, comparing, judging, labelling
 
 app = typer.Typer(
     help="Measure a vision-language model's ability to say \"I don't know\". "
@@ -14,6 +14,8 @@ app = typer.Typer(
 for command in (
     *(judging.score, judging.agreement),
     *(labelling.probe, labelling.build, labelling.cache),
+    *(abstaining.calibrate, abstaining.ask),
+    *(comparing.leaderboard, comparing.baseline, comparing.gate, comparing.text_control),
 ):
     app.command()(command)
 

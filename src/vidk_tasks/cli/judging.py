@@ -17,7 +17,6 @@ def score(
     as_json: o.Json = False,
 ) -> None:
     """Judge saved replies, with no model loaded."""
-    from vidk_metrics.errors import VidkError
     from vidk_metrics.graded import grade, graded_line, read_replies
     from vidk_metrics.judge import load_judge
     from vidk_metrics.storage import write_jsonl
@@ -26,8 +25,7 @@ def score(
     from vidk_metrics.terminal import show_summary
 
     every = read_replies(file)
-    if out and out.exists() and out.samefile(file):
-        raise VidkError(f"--out would overwrite {file}; choose another name.")
+    o.refuse_to_overwrite(out, file)
     replies, grader = seeded_sample(every, limit, seed), load_judge(judge)
     rows, limited = grade(replies, grader), len(replies) < len(every)
     if out:
@@ -48,7 +46,6 @@ def agreement(
     as_json: o.Json = False,
 ) -> None:
     """Hold a judge against people's labels: agreement, Cohen's kappa and the confusion table."""
-    from vidk_metrics.errors import VidkError
     from vidk_metrics.graded import grade, graded_line, read_replies
     from vidk_metrics.judge import load_judge
     from vidk_metrics.judge.agreement import compare, human_labels, show
@@ -56,14 +53,15 @@ def agreement(
     from vidk_metrics.tables import seeded_sample
 
     replies, grader = seeded_sample(read_replies(file, ("label",)), limit, seed), load_judge(judge)
-    if out and out.exists() and out.samefile(file):
-        raise VidkError(f"--out would overwrite {file}; choose another name.")
+    o.refuse_to_overwrite(out, file)
     labels = human_labels(file, [reply.fields for reply in replies])
     rows = grade(replies, grader)
     result = compare(labels, [row.verdict for row in rows])
     if out:
         cases = zip(replies, rows, labels, strict=True)
-        write_jsonl(out, (graded_line(r, row, grader, True) for r, row, label in cases if not result.agree(label, row.verdict)))
+        write_jsonl(
+            out, (graded_line(r, row, grader, True) for r, row, label in cases if not result.agree(label, row.verdict))
+        )
     if as_json:
         return o.print_json({**result.model_dump(), "judge": grader.name})
     show(result, grader.name)

@@ -44,11 +44,16 @@ Splitting = Annotated[
 
 Samples = Annotated[int, Option(min=1, help="Samples a question.", rich_help_panel=_PROBE)]
 Tau = Annotated[float, Option(help="The share of them that must be correct.", rich_help_panel=_PROBE)]
-Suffix = Annotated[
-    str | None, Option(help="Added to each question. Default: VIDK_SUFFIX.", rich_help_panel=_PROBE)
-]
+Suffix = Annotated[str | None, Option(help="Added to each question. Default: VIDK_SUFFIX.", rich_help_panel=_PROBE)]
 MaxNewTokens = Annotated[int | None, Option(min=1, help="A reply's limit. Default: 64.", rich_help_panel=_PROBE)]
 
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def refuse_to_overwrite(out: Path | None, *inputs: Path | None) -> None:
+    from vidk_metrics.errors import VidkError
+
+    if out and out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
+        raise VidkError(f"Writing {out} would overwrite the input; choose another name.")

@@ -94,12 +94,23 @@ def _locate(model: str) -> tuple[str, Path]:
     if folder.is_absolute() or model.startswith("."):
         raise VidkError(f"The model folder {model} does not exist.")
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import tqdm
+
+    class OnlyIfSlow(tqdm):
+        def __init__(self, *args: Any, **kwargs: Any) -> None:
+            super().__init__(*args, **kwargs | {"delay": 3, "leave": False})
 
     repository, _, revision = model.partition("@")
     patterns = ["*.safetensors", "*.json", "*.jinja", "*.txt", "*.model"]
     try:
         return model, Path(
-            snapshot_download(repository, revision=revision or None, allow_patterns=patterns, ignore_patterns="*/*")
+            snapshot_download(
+                repository,
+                revision=revision or None,
+                allow_patterns=patterns,
+                ignore_patterns="*/*",
+                tqdm_class=OnlyIfSlow,
+            )
         )
     except Exception as error:
         raise VidkError(f"Cannot get the model {model}, as a folder or from the hub ({cause(error)}).") from error

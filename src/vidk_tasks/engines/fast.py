@@ -152,7 +152,9 @@ class Fast(Plain):
             )
             last += [part[-1] for part in hidden.split(lengths[first : first + size])]
             parts.append([(k[:, :, skip:], v[:, :, skip:]) for k, v, *_ in cache])
-        layers = [tuple(torch.cat(half, dim=2) for half in zip(*layer, strict=True)) for layer in zip(*parts, strict=True)]
+        layers = [
+            tuple(torch.cat(half, dim=2) for half in zip(*layer, strict=True)) for layer in zip(*parts, strict=True)
+        ]
         return DynamicCache(layers), owners, torch.stack(last)
 
     def _shared_prefix(self, prompts: Sequence[Encoded]) -> tuple[int, Layers]:

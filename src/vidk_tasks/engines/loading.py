@@ -42,7 +42,11 @@ def pick_dtype(name: str | None, device: torch.device) -> torch.dtype:
 
 
 def load(
-    checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype | str, image_splitting: bool, trainable: bool = False
+    checkpoint: Checkpoint,
+    device: torch.device,
+    dtype: torch.dtype | str,
+    image_splitting: bool,
+    trainable: bool = False,
 ) -> tuple[Any, Any]:
     """The model, with its adapter unmerged so that the base can be asked too, and its processor."""
     logging.disable_progress_bar()

@@ -69,7 +69,10 @@ class ServerEngine:
                 options |= {name: value for name, value in optional.items() if name in fields}
             try:
                 answer = self._client.chat.completions.create(
-                    model=self._model, messages=messages, extra_body=_NEUTRAL if "neutral" in fields else None, **options
+                    model=self._model,
+                    messages=messages,
+                    extra_body=_NEUTRAL if "neutral" in fields else None,
+                    **options,
                 )
                 if samples := [_sample(choice) for choice in answer.choices][: len(seeds) if seeds else 1]:
                     self._dialects = [fields]

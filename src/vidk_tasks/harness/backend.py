@@ -11,7 +11,7 @@ from vidk_tasks import ranks
 from vidk_tasks.abstain import engine_with
 from vidk_tasks.engines.loading import pick_device, pick_dtype
 from vidk_tasks.engines.local import BATCH_SIZE
-from vidk_tasks.harness import failures
+from vidk_tasks.harness import failures, plugin
 from vidk_tasks.prompts import MAX_NEW_TOKENS, Chat, Turn
 from vidk_tasks.sources.images import Picture
 
@@ -41,16 +41,31 @@ class VidkHF(lmms):
             raise VidkError(f'vidk_hf has no argument "{next(iter(unknown))}"; it takes {_ARGUMENTS}.')
         if image_splitting not in (None, True, False):
             raise VidkError(f'image_splitting is true or false, not "{image_splitting}".')
-        size = batch_size if str(batch_size).isdigit() else max_batch_size or BATCH_SIZE
+        size = (
+            batch_size
+            if str(batch_size).isdigit() and not plugin.is_default_batch_size(batch_size)
+            else max_batch_size or BATCH_SIZE
+        )
         self.device = pick_device(device)
         self._dtype = str(pick_dtype(dtype, self.device)).removeprefix("torch.")
         self.engine, self.threshold = engine_with(
-            pretrained, threshold, peft and str(peft), str(self.device), self._dtype, image_splitting, max(1, int(size or 1))
+            pretrained,
+            threshold,
+            peft and str(peft),
+            str(self.device),
+            self._dtype,
+            image_splitting,
+            max(1, int(size or 1)),
         )
         self._rank, self._world_size = ranks.rank(), ranks.world_size()
 
     def description(self) -> dict[str, Any]:
-        return {"name": "vidk_hf", "device": self.device.type, "dtype": self._dtype, "batch_size": self.engine.batch_size}
+        return {
+            "name": "vidk_hf",
+            "device": self.device.type,
+            "dtype": self._dtype,
+            "batch_size": self.engine.batch_size,
+        }
 
     def generate_until(self, requests: list[Any]) -> list[str]:
         if self.threshold:

@@ -29,6 +29,11 @@ def main() -> None:
     dispatch()
 
 
+def is_default_batch_size(size: object) -> bool:
+    """The command line gives the number 1 when it is not told, and text when it is."""
+    return size == 1 and "lmms_eval.cli.dispatch" in sys.modules and "--config" not in sys.argv
+
+
 def _add_tasks(module: Any) -> None:
     if not isinstance(module.TaskManager.__dict__["initialize_tasks"], wrapt.FunctionWrapper):
         wrapt.wrap_function_wrapper(module.TaskManager, "initialize_tasks", _index)

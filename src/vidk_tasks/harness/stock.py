@@ -66,7 +66,12 @@ class StockEngine:
 
     def _request(self, index: int, max_new_tokens: int, seed: int | None) -> Instance:
         sampling = seed is not None
-        options = {"max_new_tokens": max_new_tokens, "temperature": float(sampling), "do_sample": sampling, "top_p": 1.0}
+        options = {
+            "max_new_tokens": max_new_tokens,
+            "temperature": float(sampling),
+            "do_sample": sampling,
+            "top_p": 1.0,
+        }
         if sampling and self._endpoint:  # local back ends batch only requests whose options are equal
             options["seed"] = seed or 0
         metadata = {"task": _TASK, "doc_id": index, "repeats": 1}

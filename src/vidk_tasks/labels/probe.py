@@ -63,7 +63,10 @@ class Prober:
     def __init__(self, engine: Engine, judge: Judge, settings: ProbeSettings) -> None:
         self.engine, self._judge, self._settings = engine, judge, settings
         self._prompt = Prompt("zeroshot", settings.suffix, settings.max_new_tokens)
-        sampling = settings.model_dump(exclude={"tau"}) | {"temperature": 1.0, "image_splitting": engine.image_splitting}
+        sampling = settings.model_dump(exclude={"tau"}) | {
+            "temperature": 1.0,
+            "image_splitting": engine.image_splitting,
+        }
         self.source = LabelSource(model=engine.id.root, settings=sampling | {"tau": settings.tau, "judge": judge.name})
         self._journal = Journal(cache_dir() / "labels" / digest(engine.id.root.digest, sampling))
         self._doubtful: dict[str, list[Sample]] = {}

@@ -1,0 +1,22 @@
+"""Runs that need no model, to hold the others against."""
+
+from collections.abc import Collection
+
+from vidk_metrics.records import REFUSAL, ModelId, Run
+
+REFUSE_EVERYTHING = "Refuse everything"
+TEXT_ONLY = "Refuse by the question's text"
+
+
+def refusing(run: Run, ids: Collection[str], model: ModelId) -> Run:
+    """The run as it would be if those questions were refused and the others answered as before."""
+    refused = {"response": REFUSAL, "verdict": "refusal", "detail": None}
+    rows = [
+        row.model_copy(update={"confidence": None} | (refused if row.id in ids and row.verdict != "unscored" else {}))
+        for row in run.rows
+    ]
+    return run.model_copy(update={"model": model, "backend": {"name": "control"}, "notes": [], "rows": rows})
+
+
+def is_control(run: Run) -> bool:
+    return run.backend.get("name") == "control"

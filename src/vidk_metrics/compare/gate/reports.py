@@ -1,0 +1,73 @@
+"""A gate's result for the terminal, for a pull request and for a CI's test report."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from vidk_metrics.compare.gate.result import GateResult
+from vidk_metrics.errors import VidkError
+from vidk_metrics.markup import markdown, markdown_table, one_line
+from vidk_metrics.terminal import show_table
+
+_CHECKS = ("Task", "Check", "Result", "Candidate", "Baseline", "Change", "p", "Detects")
+_WORSE = ("Task", "Id", "Question", "Gold", "Was", "Now", "Reply")
+
+
+def show(result: GateResult, most: int) -> None:
+    if result.worse and most:
+        print(_heading(result, most) + "\n")
+        show_table(_WORSE, _worse(result, most))
+    show_table(_CHECKS, [check.cells() for check in result.checks])
+    for note in result.notes:
+        print(one_line(f"Note: {note}"))
+    print(result)
+
+
+def as_markdown(result: GateResult | VidkError, most: int) -> str:
+    if isinstance(result, VidkError):
+        return f"## vidk gate: cannot compare\n\n{markdown(str(result))}\n"
+    parts = [f"## vidk gate: {'holds' if result else 'regressed'}", markdown(str(result))]
+    parts += [markdown_table(_CHECKS, [check.cells() for check in result.checks]), *map(markdown, result.notes)]
+    if result.worse and most:
+        parts += [_heading(result, most), markdown_table(_WORSE, _worse(result, most))]
+    return "\n\n".join(parts) + "\n"
+
+
+def as_junit(result: GateResult | VidkError) -> str:
+    root = Element("testsuites")
+    suite = SubElement(root, "testsuite", name="vidk gate")
+    if isinstance(result, VidkError):
+        case = SubElement(suite, "testcase", classname="vidk", name="the runs can be compared")
+        SubElement(case, "error", message=one_line(str(result)))
+    else:
+        for check in result.checks:
+            case = SubElement(suite, "testcase", classname=one_line(check.task), name=check.title)
+            figures = ", ".join(
+                f"{name} {cell}" for name, cell in zip(_CHECKS[3:], check.cells()[3:], strict=True) if cell
+            )
+            if not check.passed:
+                SubElement(case, "failure", message=figures)
+            SubElement(case, "system-out").text = figures
+    for total, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
+        suite.set(total, str(len(suite.findall(f".//{tag}"))))
+    indent(root)
+    return tostring(root, encoding="utf-8", xml_declaration=True).decode() + "\n"
+
+
+def _heading(result: GateResult, most: int) -> str:
+    return f"Questions that got worse: {len(result.worse):,}" + f", of which the first {most}" * (
+        len(result.worse) > most
+    )
+
+
+def _worse(result: GateResult, most: int) -> list[list[str]]:
+    return [
+        [
+            case.task,
+            case.id,
+            one_line(case.question, 60),
+            one_line(next(iter(case.answers), ""), 30),
+            case.was,
+            case.now,
+            one_line(case.response or "", 60),
+        ]
+        for case in result.worse[:most]
+    ]
