@@ -52,10 +52,10 @@ def _method(method: Any) -> Callable[..., None]:
 
         _require(deepspeed)
         manifest, settings = read_manifest(data), _recipe(recipe, overrides, seed, [method])
-        from vidk_train.train import starting_point, train
+        from vidk_train.train import Job, starting_point
 
         start = starting_point(manifest, model, parent, insist)
-        train(method, data, out, settings, start, device, deepspeed, limit, overwrite)
+        Job(method, data, out, settings, start, device, deepspeed, limit).run(overwrite)
 
     return command
 

@@ -29,8 +29,8 @@ class Example:
         return len(self.completions) == 2
 
 
-def read_examples(source: Source, path: Plain, prompt: Prompt, recipe: Recipe) -> tuple[list[Example], int]:
-    """The examples, and how many were dropped as too long. This also encodes any picture that is not stored."""
+def read_examples(source: Source, path: Plain, prompt: Prompt, recipe: Recipe) -> list[Example]:
+    """Nothing is cut to fit. Measuring a row also encodes its picture, if the build has not stored it."""
     questions, limit = source.questions, min(recipe.max_length or path.template.context, path.template.context)
     chats = [prompt.chat(question) for question in questions]
 
@@ -50,7 +50,7 @@ def read_examples(source: Source, path: Plain, prompt: Prompt, recipe: Recipe) -
                 f"{source.where(question)} needs {length:,} tokens, over the limit of {limit:,}; "
                 "raise max_length, or leave such rows out with --set too_long=drop."
             )
-    return examples, len(questions) - len(examples)
+    return examples
 
 
 def score(model: Any, path: Plain, examples: Sequence[Example], sides: int = 2) -> Logprobs:

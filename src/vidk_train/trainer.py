@@ -24,6 +24,9 @@ class Trainer(DPOTrainer):
         self, record: Training, path: Plain, examples: Sequence[Example], validation: Sequence[Example], **stock: Any
     ) -> None:
         super().__init__(data_collator=default_data_collator, processing_class=path.processor, **stock)
+        zero = self.accelerator.deepspeed_plugin.zero_stage if self.is_deepspeed_enabled else 0
+        if self.is_fsdp_enabled or zero > 2:
+            raise VidkError("Each process needs the whole model, so use DDP or ZeRO-2, not ZeRO-3 or FSDP.")
         self.record, self.path, self.examples, self.validation = record, path, examples, validation
         self.model.delete_adapter("ref")  # `set_reference` stands in for this second copy
         self.remove_callback(ProgressCallback)

@@ -42,7 +42,7 @@ class Plain:
 
     def length(self, chat: Chat) -> int:
         """Of the prompt, in tokens."""
-        return self._inputs([chat])["input_ids"].shape[1]
+        return self.inputs([chat])["input_ids"].shape[1]
 
     def generate(
         self, chats: Sequence[Chat], replies: list[Reply], max_new_tokens: int, temperature: float = 1.0
@@ -54,7 +54,7 @@ class Plain:
             return torch.full_like(logits, -torch.inf).scatter(1, tokens[:, None], 0.0)
 
         sampling = {"do_sample": True, "repetition_penalty": 1.0, "num_return_sequences": len(replies) // len(chats)}
-        inputs = self._inputs(chats)
+        inputs = self.inputs(chats)
         self.template.check_fits(inputs["input_ids"].shape[1] + max_new_tokens)
         self.model.generate(
             **inputs,
@@ -68,7 +68,7 @@ class Plain:
     def force(self, chats: Sequence[Chat], completions: Completions) -> Forced:
         """A row for each completion, padded on the right so that positions need no care."""
         tokens = [ids for group in completions for ids in group]
-        inputs = self._inputs([chat for chat, group in zip(chats, completions, strict=True) for _ in group], "right")
+        inputs = self.inputs([chat for chat, group in zip(chats, completions, strict=True) for _ in group], "right")
         lengths, shape = inputs["attention_mask"].sum(dim=1).tolist(), inputs["input_ids"].shape
         room = max(map(len, tokens))
         for name, value in inputs.items():
@@ -82,7 +82,7 @@ class Plain:
             columns.append([length - 1 + step - width for step in range(len(ids))])
         return Forced(inputs, list(range(len(tokens))), columns, tokens)
 
-    def _inputs(self, chats: Sequence[Chat], padding_side: str = "left") -> dict[str, Any]:
+    def inputs(self, chats: Sequence[Chat], padding_side: str = "left") -> dict[str, Any]:
         texts = [self.template.text(chat) for chat in chats]
         images = [[picture.open() for picture in pictures(chat)] for chat in chats]
         inputs = self.processor(

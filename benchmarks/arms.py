@@ -1,0 +1,187 @@
+"""One side of one comparison, run in a process of its own so that its peak memory is its own.
+
+An arm loads its model, then returns the work to be timed.
+"""
+
+import json
+import resource
+import sys
+import time
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import torch
+
+from vidk_metrics.judge import load_judge
+from vidk_tasks.asking import answered
+from vidk_tasks.engines.local import LocalEngine
+from vidk_tasks.engines.plain import Plain
+from vidk_tasks.labels.probe import Prober, ProbeSettings
+from vidk_tasks.prompts import Prompt, pictures
+from vidk_tasks.sources import load
+
+SAMPLES, EPOCHS, PAIRS_A_STEP = 10, 3, 8
+
+
+@dataclass
+class Setup:
+    model: str
+    questions: str
+    rows: int
+    new_tokens: int
+    batch_size: int
+    device: str
+    dtype: str
+    scratch: str
+
+    def __post_init__(self):
+        self.engine = LocalEngine(self.model, device=self.device, dtype=self.dtype, batch_size=self.batch_size)
+        self.loaded, self.processor = self.engine.loaded
+        self.asked = load(self.questions, "train").questions[: self.rows]
+        for weight in self.loaded.parameters():  # weights are mapped lazily, and reading them is part of loading
+            weight.sum()
+
+    def prompt(self, kind):
+        return Prompt(kind, max_new_tokens=self.new_tokens)
+
+
+def probe(setup):
+    settings = ProbeSettings(max_new_tokens=setup.new_tokens)
+    return lambda: Prober(setup.engine, load_judge("rules"), settings)(setup.asked, None)
+
+
+def fewshot(setup):
+    return lambda: answered(setup.engine, setup.prompt("fewshot"), setup.asked, None, load_judge("rules"))
+
+
+def stock_probe(setup):
+    return _generate(setup, "zeroshot", 1, do_sample=True, top_k=0, num_return_sequences=SAMPLES)
+
+
+def stock_repeats(setup):
+    return _generate(setup, "zeroshot", SAMPLES, do_sample=True, top_k=0)
+
+
+def stock_fewshot(setup):
+    return _generate(setup, "fewshot", 1, do_sample=False)
+
+
+def _generate(setup, kind, repeats, **options):
+    prompt, stock = setup.prompt(kind), Plain(setup.loaded, setup.processor)
+    torch.manual_seed(0)
+
+    def work():
+        chats = (prompt.chat(question) for question in setup.asked for _ in range(repeats))
+        while batch := list(islice(chats, setup.batch_size)):
+            tokens = setup.loaded.generate(**stock.inputs(batch), max_new_tokens=setup.new_tokens, **options)
+            setup.processor.batch_decode(tokens)
+
+    return work
+
+
+def _recipe(setup):
+    from vidk_train.config import load_recipe
+
+    fixed = [f"epochs={EPOCHS}", f"batch_size={PAIRS_A_STEP}", "known_share=natural", "validations=0"]
+    return load_recipe("cpu", [*fixed, f"micro_batch_size={setup.batch_size}", f"dtype={setup.dtype}"])
+
+
+def dpo(setup):
+    from vidk_train.train import Job
+
+    job = Job("dpo", Path(setup.questions), Path(setup.scratch), _recipe(setup), setup.engine.checkpoint, setup.device)
+    job.loaded = setup.loaded, setup.processor
+    return lambda: job.trainer().train()
+
+
+def stock_dpo(setup):
+    from datasets import Dataset
+    from trl import DPOConfig, DPOTrainer
+
+    from vidk_train.train import lora_config
+
+    def says(role, *parts):
+        return [{"role": role, "content": list(parts)}]
+
+    recipe = _recipe(setup)
+    rows = [
+        {
+            "images": [question.image.open()],
+            "prompt": says("user", {"type": "image"}, {"type": "text", "text": question.question}),
+            **{
+                side: says("assistant", {"type": "text", "text": question.extra[side]})
+                for side in ("chosen", "rejected")
+            },
+        }
+        for question in setup.asked
+    ]
+    args = DPOConfig(
+        setup.scratch,
+        num_train_epochs=EPOCHS,
+        per_device_train_batch_size=setup.batch_size,
+        gradient_accumulation_steps=PAIRS_A_STEP // setup.batch_size,
+        learning_rate=recipe.dpo.learning_rate,
+        use_cpu=setup.device == "cpu",
+        bf16=setup.dtype == "bfloat16",
+        activation_checkpointing=False,
+        max_length=None,
+        pad_to_multiple_of=None,
+        save_strategy="no",
+        report_to=[],
+    )
+    data, lora = Dataset.from_list(rows), lora_config(setup.loaded, recipe.lora)
+    stock = {"args": args, "train_dataset": data, "processing_class": setup.processor, "peft_config": lora}
+    return lambda: DPOTrainer(setup.loaded, **stock).train()
+
+
+def floor(setup, arm):
+    """Seconds for one pass over each distinct picture, and over each distinct token of the prompts.
+
+    Generated tokens are left out. For DPO, the tokens take a pass for the reference, and each epoch a pass forward and
+    one back, the latter counted as one forward too.
+    """
+    model, prompt = setup.loaded, setup.prompt("fewshot" if arm in ("fewshot", "rescore") else "zeroshot")
+    chats, stock = [prompt.chat(question) for question in setup.asked], Plain(setup.loaded, setup.processor)
+    distinct = {picture.digest: picture for chat in chats for picture in pictures(chat)}
+    pixels = [
+        setup.processor.image_processor([[p.open()]], return_tensors="pt").to(model.device, model.dtype)
+        for p in distinct.values()
+    ]
+    prompts = [setup.engine.path.encode(chat) for chat in chats]
+    rows = [prompts[0].embeds[: prompts[0].shared], torch.cat([p.embeds[p.shared :] for p in prompts])]
+    length = max(400, len(prompts[0].ids) - prompts[0].shared)
+    decoder = getattr(stock.model.model, "text_model", None) or stock.model.model.language_model
+
+    def see():
+        for inputs in pixels if arm != "rescore" else ():
+            model.model.get_image_features(**{k: v for k, v in inputs.items() if k.startswith("pixel")})
+
+    def read():
+        for part in torch.cat(rows).split(length):
+            decoder(inputs_embeds=part[None], use_cache=False)
+
+    with torch.inference_mode():
+        return timed(see) + timed(read) * (1 + 2 * EPOCHS if arm == "dpo" else 1)
+
+
+def timed(work):
+    start = time.perf_counter()
+    work()
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return time.perf_counter() - start
+
+
+def main(arm, settings, out):
+    setup = Setup(**json.loads(settings))
+    result = {"seconds": timed(globals()[{"rescore": "fewshot"}.get(arm, arm)](setup))}
+    on_host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    result["memory_mb"] = (torch.cuda.max_memory_allocated() if setup.device != "cpu" else on_host) / 1e6
+    if not arm.startswith("stock"):
+        result["floor"] = floor(setup, arm)
+    Path(out).write_text(json.dumps(result))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,36 @@
+"""An engine with no model, for measuring and testing everything around one."""
+
+from random import Random
+
+from vidk_metrics.records import ModelId
+from vidk_tasks.engines import Sample
+from vidk_tasks.prompts import pictures
+
+
+class StandIn:
+    """Knows about half of the questions, and the others now and then."""
+
+    id = ModelId(name="stand-in", digest="stand-in")
+    batch_size, remote, image_splitting = 16, False, False
+
+    def __init__(self, questions):
+        self._answers = {}
+        for question in questions:
+            self._answers.setdefault(question.image.name, []).append(question)
+        self.asked = 0
+
+    def base(self):
+        return self
+
+    def generate(self, chats, max_new_tokens, seeds=None):
+        self.asked += len(chats)
+        return [self._samples(chat, group) for chat, group in zip(chats, seeds or [[0]] * len(chats), strict=True)]
+
+    def _samples(self, chat, seeds):
+        picture, text = pictures(chat)[-1], chat[-1].parts[-1]
+        question = next(question for question in self._answers[picture.name] if question.question in text)
+        mastery, rng = Random(picture.name + question.question).choice([0.0, 0.3, 0.9, 1.0]), Random(seeds[0])
+        guesses = ("A teapot.", "A lighthouse.", "Some lichen.")
+        return [
+            Sample(question.answers[0] if rng.random() < mastery else rng.choice(guesses), -rng.random()) for _ in seeds
+        ]
