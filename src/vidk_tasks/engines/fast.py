@@ -129,7 +129,8 @@ class Fast(Plain):
             "inputs_embeds": _left_padded(embeds),
             "position_ids": _left_padded(positions).permute(2, 0, 1).squeeze(0),
             "attention_mask": self._additive(mask)[:, None],
-            "logits_to_keep": -min(first for first, *_ in columns),
+            # As a number it would slice, and for a slice torch copies the head's weights once a row.
+            "logits_to_keep": torch.arange(min(first for first, *_ in columns), 0, device=device),
         }
         return Forced(inputs, rows, columns, [ids for group in completions for ids in group])
 
