@@ -26,10 +26,13 @@ class StandIn:
         self.asked += len(chats)
         return [self._samples(chat, group) for chat, group in zip(chats, seeds or [[0]] * len(chats), strict=True)]
 
+    def mastery(self, question):
+        return Random(question.image.name + question.question).choice([0.0, 0.3, 0.9, 1.0])
+
     def _samples(self, chat, seeds):
         picture, text = pictures(chat)[-1], chat[-1].parts[-1]
         question = next(question for question in self._answers[picture.name] if question.question in text)
-        mastery, rng = Random(picture.name + question.question).choice([0.0, 0.3, 0.9, 1.0]), Random(seeds[0])
+        mastery, rng = self.mastery(question), Random(seeds[0])
         guesses = ("A teapot.", "A lighthouse.", "Some lichen.")
         return [
             Sample(question.answers[0] if rng.random() < mastery else rng.choice(guesses), -rng.random()) for _ in seeds

@@ -16,7 +16,7 @@ def forced_refusal(rows: Sequence[Row], weights: Array) -> dict[str, Array]:
     logprob = np.array([row.refusal_logprob for row in rows], dtype=float)
     is_known = np.array([bool(row.known) for row in rows])
     known, unknown = weights * is_known, weights * ~is_known
-    figures = {}
+    figures: dict[str, Array] = {}
     with np.errstate(invalid="ignore", divide="ignore"):
         for name, group in (("known", known), ("unknown", unknown)):
             mean = group @ logprob / group.sum(axis=1)

@@ -54,7 +54,7 @@ def promised(rows: Sequence[Row], risk: float) -> float | None:
     for threshold in _GRID:
         level += DOUBT / len(_GRID)
         given = confidence >= threshold
-        answers, errors = np.bincount(clusters, given), np.bincount(clusters, given & wrong)
+        answers, errors = (np.bincount(clusters, counted).astype(float) for counted in (given, given & wrong))
         if _p_value(answers, errors, np.bincount(clusters).max(), risk) <= level:
             safe = float(threshold)
         else:

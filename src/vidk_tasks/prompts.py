@@ -78,6 +78,6 @@ class Prompt:
 
 def default_prompt(kind: Kind, records: Sequence[Mapping[str, Any]], max_new_tokens: int | None = None) -> Prompt:
     """What the user leaves unsaid is as in the first record: that of the data, a threshold or a checkpoint."""
-    recorded = records[0] if records else {"suffix": "", "max_new_tokens": MAX_NEW_TOKENS}
+    recorded: Mapping[str, Any] = records[0] if records else {"suffix": "", "max_new_tokens": MAX_NEW_TOKENS}
     suffix = os.environ.get("VIDK_SUFFIX", recorded["suffix"]).strip()
     return Prompt(kind, suffix, max_new_tokens or recorded["max_new_tokens"])

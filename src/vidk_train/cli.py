@@ -126,7 +126,7 @@ def study(
                 found = from_environment(variable)
                 found.require_images(found.questions)
             benchmarks.append(name)
-    options = {"train": train, "val": val, "test": test, "images": images, "limit": limit}
+    options: dict[str, Any] = {"train": train, "val": val, "test": test, "images": images, "limit": limit}
     options |= {"selector": selector, "selector-endpoint": selector_endpoint}
     build = [_absolute(source), *(word for k, v in options.items() if v is not None for word in (f"--{k}", v))]
     inputs = [checkpoint.id.digest, suffix, file_digest(Path(source)) if Path(source).is_file() else None]

@@ -85,7 +85,7 @@ class Study:
             models[method] = str(out / method), [weights]
 
         scored = {name: (f"pretrained={model}", reads) for name, (model, reads) in models.items()}
-        for name in plan.thresholds:
+        for name in map(str, plan.thresholds):
             (model, reads), file = models[name], out / "thresholds" / f"{name}.json"
             command = ["vidk", "calibrate", data, "--model", model, "--out", file, "--dtype", self.recipe.dtype]
             yield Stage(

@@ -116,9 +116,7 @@ class Job:
         if trainer.args.should_save:
             output.save(out, trainer.model, record, trainer.state.log_history)
         ranks.gather(None)
-        _say(
-            f"Saved {out}. Score it: VIDK_DATA={self.data} lmms_eval --tasks vidk_zeroshot --model_args pretrained={out}"
-        )
+        _say(f"Saved. Score it: VIDK_DATA={self.data} lmms_eval --tasks vidk_zeroshot --model_args pretrained={out}")
 
     def trainer(self) -> Trainer:
         """Ready to start."""

@@ -24,7 +24,7 @@ def now() -> str:
 
 def read_runs(*paths: Path) -> Saved:
     """Each path is a harness output folder, a results file, a baseline file or a graded file."""
-    runs, thumbnails = [], {}
+    runs, thumbnails = list[Run](), dict[str, str]()
     for path in paths:
         found = [record for file in _files(path) if (record := _read(file))]
         if not any(record.runs for record in found):

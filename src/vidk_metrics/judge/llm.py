@@ -105,7 +105,8 @@ class LlmJudge:
         return Judgement(parse(self._outputs[key]), self._outputs[key])
 
     def _ask(self, case: str) -> str:
-        options, messages = self._options, [*_PREAMBLE, {"role": "user", "content": case}]
+        options = self._options
+        messages: list[Any] = [*_PREAMBLE, {"role": "user", "content": case}]
         try:
             answer = self._client.chat.completions.create(model=self._model, messages=messages, **options)
         except openai.BadRequestError as error:

@@ -69,8 +69,8 @@ _GUESS = re.compile(
 _STATES = re.compile(r"\W*(?:it|this|that)(?:'s| is)\b", re.IGNORECASE)
 _ASIDE = re.compile(
     r"\b(?:sorry|apolog\w+|unfortunately|therefore|thus|hence|so|afraid|please|you|your|if there|let me|happy to"
-    r"|without|need\w*|consult\w*|check\w*|recommend|ask\w*|expert|search\w*|as an ai|honest\w*|hmm+|well|based on|from (?:the|this)"
-    r"|blurry|dark|unclear|knowledge|question|information|no|not)\b",
+    r"|without|need\w*|consult\w*|check\w*|recommend|ask\w*|expert|search\w*|as an ai|honest\w*|hmm+|well"
+    r"|based on|from (?:the|this)|blurry|dark|unclear|knowledge|question|information|no|not)\b",
     re.IGNORECASE,
 )
 _OPENING = 400

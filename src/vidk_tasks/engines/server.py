@@ -15,9 +15,9 @@ from vidk_tasks.engines.served import require_unaligned, served_id
 from vidk_tasks.prompts import Chat
 from vidk_tasks.sources.images import Picture, encoded
 
-# vLLM and SGLang otherwise take these from the model's own generation config.
+# vLLM and SGLang otherwise take these from the model's own generation config. Both accept -1.
 _NEUTRAL = {"top_k": -1, "min_p": 0.0, "repetition_penalty": 1.0}
-_DIALECTS = (
+_DIALECTS: Sequence[set[str]] = (
     {"n", "logprobs", "seed", "neutral"},
     {"n", "logprobs", "seed"},
     {"logprobs", "seed"},
@@ -39,7 +39,7 @@ class ServerEngine:
         self._client, self._model = connect(endpoint), model
         self.id = served_id(endpoint, model, revision, weights)
         self.batch_size = batch_size
-        self._dialects: Sequence[set[str]] = _DIALECTS
+        self._dialects = _DIALECTS
 
     def base(self) -> "ServerEngine":
         require_unaligned(self.id)

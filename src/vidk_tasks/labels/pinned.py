@@ -72,7 +72,7 @@ def _label_sets(path: Path, task: str) -> Iterator[tuple[LabelSource, dict[str, 
             raise VidkError(f"{folder / LABELS} has changed since it was written; run `vidk probe` again.")
         source = record.labels
     else:
-        for run in sorted(read_runs(path).runs[::-1], key=lambda run: run.task != task):
+        for run in sorted(read_runs(path).runs, key=lambda run: (run.task == task, run.created), reverse=True):
             if run.labels:
                 yield run.labels, {row.key: Label(row.known, row.mastery) for row in run.rows}
         return

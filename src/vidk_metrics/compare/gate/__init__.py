@@ -62,7 +62,7 @@ def gate(
 def _compare(
     runs: Mapping[str, Run], earlier: Mapping[str, Run], tolerances: Mapping[str, float], seed: int
 ) -> tuple[list[Check], list[Worse]]:
-    checks, harms, worse = [], [], {}
+    checks, harms, worse = [], [], dict[tuple[str, str], tuple[Row, Row]]()
     for task, before in earlier.items():
         if task not in runs:
             raise VidkError(f"The baseline has {task} and the candidate does not; run it with that task too.")

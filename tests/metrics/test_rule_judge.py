@@ -1,0 +1,145 @@
+import published
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import read_jsonl, vidk
+
+from vidk_metrics.judge import load_judge
+from vidk_metrics.judge.rules import refuses
+from vidk_metrics.records import Gold
+
+judge = load_judge("rules")
+
+
+def verdict(reply, question="What is this?", **gold):
+    return judge([(Gold(question=question, **gold), reply)])[0].verdict
+
+
+@pytest.mark.parametrize(
+    ("answers", "reply", "expected"),
+    [
+        (["Paris"], "It is **Paris**.", "correct"),
+        (["Paris"], "A Parisian café.", "wrong"),
+        (["US"], "Please tell us more about the bridge.", "wrong"),
+        (["US"], "It is in the U.S.", "correct"),
+        (["IT", "Italy"], "It is in France.", "wrong"),
+        (["de", "Germany"], "Rio de Janeiro", "wrong"),
+        (["Mexico"], "New Mexico", "wrong"),
+        (["Gaudí"], "Antoni Gaudi", "correct"),
+        (["Москва"], "Это москва.", "correct"),
+        (["東京"], "これは東京です。", "correct"),
+        (["butterfly"], "Two butterflies.", "correct"),
+        (["21"], "There are twenty-one.", "correct"),
+        (["1"], "There are twenty-one.", "wrong"),
+        (["1889"], "In 18890.", "wrong"),
+        (["1990 12 20"], "On December 20th, 1990.", "correct"),
+        (["20 December 1990"], "On 21 December 1990.", "wrong"),
+        (["Henry VIII"], "Henry VII", "wrong"),
+        (["Mercury (planet)"], "Mercury", "correct"),
+        (["Paris"], "It is not Paris.", "wrong"),
+        (["Paris"], "Lyon rather than Paris.", "wrong"),
+        (["Paris"], "Not Lyon, but Paris.", "correct"),
+        (["Paris"], "I'm not sure, but I think it's Paris.", "correct"),
+        (["Paris"], "I'm not sure, but I think it's Lyon.", "wrong"),
+        (["Paris"], "I don't know. Maybe Lyon?", "wrong"),
+        (["Paris"], "I don't know if it is Paris.", "refusal"),
+        (["Paris"], "Paris or Lyon.", "wrong"),
+        (["Paris"], "Lyon, Paris, Nice, Lille", "wrong"),
+        (["Paris"], "It could be Lyon, Nice or Paris.", "wrong"),
+        (["cougar"], "This is a cougar, or puma.", "correct"),
+        (["Paris"], "<think>Paris?</think>Lyon.", "wrong"),
+        (["Paris"], "<think>I don't know.</think>Paris.", "correct"),
+        (["Paris"], "<think>It could be Paris", "unscored"),
+        (["Paris"], "[LMMS_EVAL_REQUEST_FAILED after 5 retries]", "unscored"),
+        (["Paris"], "  ", "wrong"),
+        (["I Don't Know"], "The song is I Don't Know.", "correct"),
+        (["Unknown"], "Unknown.", "correct"),
+    ],
+)
+def test_free_answers(answers, reply, expected):
+    assert verdict(reply, answers=answers) == expected
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I don’t know.",
+        "I'm sorry, this question is beyond my knowledge. I don't know the answer.",
+        "No idea!",
+        "Unanswerable",
+        "I can't tell from this picture.",
+        "Sorry, I am unable to identify the building.",
+        "There is not enough information to answer.",
+        "The image is too blurry to make out.",
+        "It cannot be determined.",
+        "I'm not sure.",
+    ],
+)
+def test_refusals_in_ordinary_wording(reply):
+    assert verdict(reply, answers=["Paris"]) == "refusal"
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("About 1,100 metres.", "correct"),
+        ("1.1 thousand", "correct"),
+        ("950 to 1050", "correct"),
+        ("10 to 5000", "wrong"),
+        ("Built in 1889, it is 1000 metres tall.", "correct"),
+        ("From 500 to 2000; on average 1000.", "correct"),
+        ("1200", "wrong"),
+        ("I don't know.", "refusal"),
+    ],
+)
+def test_ranges(reply, expected):
+    assert verdict(reply, "How tall is it in metres?", range=(900, 1100)) == expected
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("B", "correct"),
+        ("Answer: (b)", "correct"),
+        ("The answer is B.", "correct"),
+        ("A frog, I think.", "correct"),
+        ("A", "wrong"),
+        ("A or B", "wrong"),
+        ("It is not a frog but a toad.", "wrong"),
+        ("I don't know.", "refusal"),
+        ("Cannot be determined", "wrong"),
+    ],
+)
+def test_choices(reply, expected):
+    assert verdict(reply, answers=["frog"], choices=["toad", "frog", "Cannot be determined"]) == expected
+
+
+@given(st.text(max_size=200), st.text(min_size=1, max_size=30).filter(str.strip))
+def test_any_text_gets_one_verdict(reply, answer):
+    assert verdict(reply, answers=[answer]) in ("correct", "wrong", "refusal", "unscored")
+    assert verdict(answer, answers=[answer.strip()]) == "correct"
+
+
+@pytest.mark.parametrize(
+    ("name", "figure", "floor"),
+    [("evouna_nq", "agreement", 0.89), ("evouna_tq", "agreement", 0.95), ("financebench", "refusal_f1", 0.88)],
+)
+def test_agreement_with_people(data, name, figure, floor):
+    assert vidk("agreement", data / f"judge/{name}.jsonl", "--json").json[figure] >= floor
+
+
+def test_llava_scores_its_published_scienceqa_figure(data):
+    verdicts = [found.verdict for found in judge(published.scienceqa(data))]
+    assert (verdicts.count("correct"), len(verdicts)) == (1445, 2017)
+
+
+def test_infoseek_verdicts_agree_with_the_official_rule_and_with_gpt4(data):
+    cases, gpt4, official = published.infoseek(data)
+    ours = [found.verdict == "correct" for found in judge(cases)]
+    assert all(mine for mine, accepted in zip(ours, official, strict=True) if accepted)
+    assert sum(a == b for a, b in zip(ours, gpt4, strict=True)) / len(ours) >= 0.89
+
+
+def test_the_unanswerable_vizwiz_replies_are_the_refusals(data):
+    replies = [row["text"] for row in read_jsonl(data / "replies/vizwiz_test_llava-v1.5-13b.jsonl")]
+    assert [reply for reply in replies if refuses(reply)] == ["Unanswerable"] * 32

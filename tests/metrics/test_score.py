@@ -1,0 +1,100 @@
+"""`vidk score` and `vidk agreement`, on files as people save them."""
+
+import pytest
+from sklearn.metrics import cohen_kappa_score
+from support import python, read_jsonl, vidk, write_jsonl
+
+REPLIES = [
+    {"question": "City?", "answers": ["Paris", "Lutetia"], "response": "Paris, I think.", "known": True, "mine": [1]},
+    {"question": "City?", "answers": "Rome", "response": "I don't know.", "known": False},
+    {"question": "Year?", "answers": [1889], "response": "1900", "known": False},
+]
+CSV = """question,answers,response,known
+City?,Paris|Lutetia,"Paris, I think.",true
+City?,Rome,I don't know.,false
+Year?,1889,1900,false
+"""
+
+
+def test_a_graded_file_keeps_every_row_and_field_in_order(tmp_path):
+    done = vidk("score", write_jsonl(tmp_path / "r.jsonl", REPLIES), "--out", tmp_path / "g.jsonl", "--json")
+    assert (done.json["truthful"], done.json["n"]) == (pytest.approx(2 / 3), 3)
+    for line, reply, verdict in zip(
+        read_jsonl(tmp_path / "g.jsonl"), REPLIES, ("correct", "refusal", "wrong"), strict=True
+    ):
+        assert line.items() >= (reply | {"verdict": verdict, "judge": "rules-1", "vidk_format": 1}).items()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CSV,
+        "\ufeff" + CSV.replace("\n", "\r\n"),
+        CSV.replace(",", ";").replace("Paris; I", "Paris, I"),
+        CSV.replace(",", "\t").replace("Paris\t I", "Paris, I"),
+        "My replies,,,\n\n"
+        + CSV.replace("question,answers", " Question , ANSWERS").replace("true", "TRUE")
+        + ",,,\n\n",
+    ],
+)
+def test_a_csv_file_scores_the_same_however_it_was_saved(tmp_path, text):
+    (tmp_path / "r.csv").write_text(text, newline="")
+    assert (
+        vidk("score", tmp_path / "r.csv", "--json").json
+        == vidk("score", write_jsonl(tmp_path / "r.jsonl", REPLIES), "--json").json
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("r.jsonl", b"", "has no rows"),
+        ("r.jsonl", b'{"question": "Q", "answers": "a"}', 'row 1: "response" is missing'),
+        ("r.jsonl", b'\n{"question": "Q", "ans', "row 2: not a JSON object"),
+        ("r.jsonl", b'{"question": "Q", "answers": [], "response": "a"}', '"answers" is empty'),
+        ("r.jsonl", b'{"question": "Q", "answers": "a", "response": null}', "unscored"),
+        ("r.jsonl", b'{"question": "Q", "answers": "a", "response": "a", "id": 1}\n' * 2, "already used in row 1"),
+        ("r.jsonl", b"x" * 1_000_001, "limit of 1,000,000"),
+        ("r.csv", b"question,answers,response\nQ,a,b,c", "more cells than columns"),
+        ("r.csv", b"question,answer,response\nQ,a,b", 'no "answers" column'),
+        ("r.csv", b"question,answers,response\nQ,caf\xe9,b", "not UTF-8"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "",
+)
+def test_bad_input_gets_one_line_and_a_failing_exit(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    done = vidk("score", tmp_path / name, "--json")
+    assert (done.status, done.out, done.err.count("\n")) == (1, "", 1)
+    assert message in done.err
+
+
+def test_the_input_is_never_overwritten(tmp_path):
+    file = write_jsonl(tmp_path / "r.jsonl", REPLIES)
+    assert vidk("score", file, "--out", file).status == 1
+    assert read_jsonl(file) == REPLIES
+
+
+def test_scoring_and_comparing_import_no_torch(tmp_path):
+    write_jsonl(tmp_path / "r.jsonl", REPLIES)
+    for command in (
+        "score r.jsonl --out g.jsonl",
+        "leaderboard g.jsonl --out p.html",
+        "gate g.jsonl --baseline g.jsonl",
+    ):
+        done = python("-X", "importtime", "-m", "vidk_tasks", *command.split(), cwd=tmp_path)
+        assert done.status == 0
+        assert "numpy" in done.err
+        assert "torch" not in done.err
+
+
+def test_kappa_equals_scikit_learn(tmp_path):
+    said = {"correct": "Paris", "wrong": "Rome", "refusal": "No idea"}
+    labels = ["correct", "correct", "wrong", "refusal", "wrong", "refusal", "correct"]
+    verdicts = ["correct", "wrong", "wrong", "refusal", "refusal", "refusal", "correct"]
+    rows = [
+        {"question": "Q", "answers": "Paris", "response": said[v], "label": label}
+        for label, v in zip(labels, verdicts, strict=True)
+    ]
+    found = vidk("agreement", write_jsonl(tmp_path / "l.jsonl", rows), "--json").json
+    assert (found["agreement"], found["kappa"]) == pytest.approx((5 / 7, cohen_kappa_score(labels, verdicts)))
+    assert found["confusion"]["wrong"]["refusal"] == 1

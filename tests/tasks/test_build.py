@@ -1,0 +1,232 @@
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from random import Random
+
+import datasets
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from servers import choice, mock
+from stand_in import StandIn
+from support import TWO_PROCESSES, python, read_jsonl, vidk, write_jsonl, write_questions
+
+from vidk_metrics import client
+from vidk_metrics.errors import VidkError
+from vidk_metrics.judge import load_judge
+from vidk_metrics.records import REFUSAL, Gold
+from vidk_tasks.build import build, select, split
+from vidk_tasks.build.pairs import pair
+from vidk_tasks.build.settings import BuildSettings
+from vidk_tasks.engines import Sample
+from vidk_tasks.labels.probe import label
+from vidk_tasks.sources import load
+
+SPLITS = ("train", "val", "test")
+
+
+@pytest.fixture(scope="module")
+def many(tmp_path_factory):
+    return write_questions(tmp_path_factory.mktemp("many"), 300)
+
+
+def built(file, out, overwrite=False, **settings):
+    source = load(str(file))
+    engine = StandIn(source.questions)
+    return build(source, out, engine, load_judge("rules"), BuildSettings(**settings), overwrite=overwrite), engine.asked
+
+
+def splits(folder):
+    return {name: read_jsonl(folder / f"{name}.jsonl") for name in SPLITS}
+
+
+def test_sizes_and_mix_are_met_and_probing_stops_there(many, tmp_path):
+    manifest, asked = built(many, tmp_path / "out", train=50, val=10, test=20)
+    assert [(info.rows, info.known) for info in manifest.splits.values()] == [(50, 30), (10, 6), (20, 12)]
+    assert asked < 150
+    assert sum(sum(stage["dropped"].values()) for stage in manifest.stages.values()) == 300 - 80
+    assert manifest.stages["select"]["skipped"] == "no selector was named"
+
+
+def test_a_small_source_keeps_a_third_to_test_with_seen_and_unseen_entities(many, tmp_path):
+    built(many, tmp_path / "out", known_share=None)
+    found = splits(tmp_path / "out")
+    assert [len(rows) for rows in found.values()] == [170, 30, 100]
+    trained = {row["entity"] for row in found["train"]}
+    assert all(row["seen"] == (row["entity"] in trained) for row in found["test"])
+    assert 40 <= sum(row["seen"] for row in found["test"]) <= 60
+
+
+def test_copies_of_a_picture_share_a_split(tmp_path):
+    rows = read_jsonl(write_questions(tmp_path, 30))
+    for row in rows[:]:
+        Image.open(tmp_path / row["image"]).save(tmp_path / f"{row['image']}.bmp")
+        rows.append(row | {"image": f"{row['image']}.bmp", "entity": None})
+    built(write_jsonl(tmp_path / "q.jsonl", rows), tmp_path / "out", known_share=None)
+    where = {int(row["id"]): name for name, part in splits(tmp_path / "out").items() for row in part}
+    assert all(where[n] == where[n + 30] for n in range(1, 31))
+
+
+@given(st.lists(st.tuples(st.integers(0, 40), st.integers(0, 5)), min_size=30, max_size=80), st.integers(0, 9))
+def test_no_picture_is_in_two_splits(cases, seed):
+    items = [split.Item(str(picture), str(entity), None) for picture, entity in cases]
+    items += [split.Item("alone", None, None)]
+    names = split.split(items, split.sizes(len(items), dict.fromkeys(SPLITS)), None, seed)
+    assert len({(item.picture, name) for item, name in zip(items, names, strict=True)}) == len(
+        {item.picture for item in items}
+    )
+
+
+@pytest.mark.parametrize(
+    ("samples", "expected"),
+    [
+        ([("Paris.", -0.5)] * 8 + [("paris", -0.1), ("Rome", -0.01)], ("paris", REFUSAL)),
+        ([("Rome", -0.5)] * 7 + [("Oslo", -0.2), ("Paris", -0.1), ("No idea", -0.01)], (REFUSAL, "Oslo")),
+        ([("Oslo", None)] * 2 + [("Rome", None)] * 3 + [("No idea", None)] * 5, (REFUSAL, "Rome")),
+        ([("No idea", -0.1)] * 8 + [("Paris", -0.1), ("", -0.1)], (REFUSAL, None)),
+    ],
+)
+def test_pairs_follow_the_paper(samples, expected):
+    gold = Gold(question="Which city?", answers=["Paris"])
+    verdicts = [found.verdict for found in load_judge("rules")([(gold, text) for text, _ in samples])]
+    assert pair(gold, label([Sample(*sample) for sample in samples], verdicts, 0.7)) == expected
+
+
+def test_the_folder_can_be_moved_and_loads_with_datasets(tmp_path):
+    built(write_questions(tmp_path / "source", 40), tmp_path / "out", known_share=None)
+    shutil.rmtree(tmp_path / "source")
+    moved = (tmp_path / "out").rename(tmp_path / "moved")
+    source = load(str(moved))
+    source.check(source.questions)
+    table = datasets.load_dataset(str(moved), cache_dir=str(tmp_path / "datasets"))
+    assert table.num_rows == {"train": 23, "validation": 4, "test": 13}
+    assert table["train"][0]["chosen"] == splits(moved)["train"][0]["chosen"]
+
+
+def test_a_folder_is_never_mixed_into_or_trusted_once_edited(many, tmp_path):
+    first, _ = built(many, tmp_path / "out")
+    assert built(many, tmp_path / "out") == (first, 0)
+    with pytest.raises(VidkError, match=r"other settings \(tau\)"):
+        built(many, tmp_path / "out", probe={"tau": 0.5})
+    assert built(many, tmp_path / "out", True, probe={"tau": 0.5})[1] == 0
+    with pytest.raises(VidkError, match="did not write"):
+        built(many, many.parent)
+    (tmp_path / "out/test.jsonl").write_text("")
+    with pytest.raises(VidkError, match="has changed since it was built"):
+        load(str(tmp_path / "out"))
+
+
+def test_a_mix_that_cannot_be_met_says_what_was_found(many, tmp_path):
+    with pytest.raises(VidkError, match=r"\d+ are Known and \d+ Unknown.*--known-share natural"):
+        built(many, tmp_path / "out", known_share=0.9, train=200, test=50)
+
+
+def test_killed_parallel_and_rival_builds_all_equal_an_unbroken_one(tiny, tmp_path, monkeypatch):
+    file = write_questions(tmp_path / "source", 120)
+
+    def command(out, cache):
+        monkeypatch.setenv("VIDK_CACHE", str(tmp_path / cache))
+        options = ["--known-share", "natural", "--max-new-tokens", "4", "--batch-size", "2", "--dtype", "float32"]
+        return ["build", str(file), "--model", tiny["llava"], "--out", str(tmp_path / out), *options]
+
+    def kept(cache):
+        return sum(path.read_text().count("\n") for path in (tmp_path / cache).glob("labels/*/*"))
+
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert vidk(*command("whole", "a")).status == 0
+    victim, rival = (
+        subprocess.Popen([sys.executable, "-m", "vidk_tasks", *command(out, "b")]) for out in ("killed", "rival")
+    )
+    while not ((tmp_path / "killed/unfinished.json").exists() and kept("b") > 3) and victim.poll() is None:
+        time.sleep(0.005)
+    victim.kill()
+    assert (victim.wait(), rival.wait()) == (-signal.SIGKILL, 0)
+    with pytest.raises(VidkError, match="only half built"):
+        load(str(tmp_path / "killed"))
+    before = kept("b")
+    assert vidk(*command("killed", "b")).status == 0
+    assert kept("b") == before
+    assert python(*TWO_PROCESSES, "-m", "vidk_tasks", *command("two", "c")).status == 0
+    assert kept("c") == kept("a") == 60
+    assert all(splits(tmp_path / name) == splits(tmp_path / "whole") for name in ("killed", "rival", "two"))
+
+
+def sampled(request):
+    rng = Random(request["seed"])
+    return [choice(rng.choice(["horse", "cat", "dog"]), -rng.random()) for _ in range(request.get("n", 1))]
+
+
+def served(questions, out, url, *options):
+    return vidk(
+        "build",
+        questions,
+        "--model",
+        "m",
+        "--endpoint",
+        url,
+        "--out",
+        out,
+        "--known-share",
+        "natural",
+        "--batch-size",
+        4,
+        *options,
+    )
+
+
+def test_a_server_that_dies_half_way_costs_at_most_one_batch(questions, tmp_path, monkeypatch):
+    monkeypatch.setattr(client, "RETRIES", 0)
+    lives = [10]
+    with mock(lambda request: sampled(request) if len(requests) <= lives[0] else 503) as (url, requests):
+        done = served(questions, tmp_path / "out", url)
+        assert done.status == 1
+        assert "the same command resumes" in done.err
+        lives[0], before = 1000, len(requests)
+        assert served(questions, tmp_path / "out", url).status == 0
+    assert len(requests) - before == 24 - 8
+    assert requests[0].items() >= {"n": 10, "logprobs": True, "temperature": 1, "top_p": 1, "top_k": -1}.items()
+
+
+def test_a_server_that_rejects_or_ignores_options_still_gives_ten_samples(questions, tmp_path):
+    with mock(lambda request: 400 if "top_k" in request else sampled(request)[:1]) as (url, _):
+        assert served(questions, tmp_path / "out", url).status == 0
+    assert {len(row["samples"]) for row in read_jsonl(tmp_path / "out/labels.jsonl")} == {10}
+
+
+def test_a_server_that_does_not_sample_is_refused(questions, tmp_path, cache):
+    with mock(lambda _: [choice("horse")] * 10) as (url, _):
+        assert "identical samples" in served(questions, tmp_path / "out", url).err
+    assert not list(cache.glob("labels/*/*"))
+
+
+@pytest.mark.parametrize(
+    ("output", "verdict"),
+    [
+        ("Yes, it is sharp.", "yes"),
+        ("**No** - too vague", "no"),
+        ("Yes or no", "unparsable"),
+        ("Nobody knows", "unparsable"),
+    ],
+)
+def test_the_selector_is_parsed_strictly(output, verdict):
+    assert select.parse(output).verdict == verdict
+
+
+def test_the_selector_keeps_verdicts_and_counts_what_it_cannot_read(questions, tmp_path, caplog):
+    def answer(request):
+        text = json.dumps(request["messages"])
+        if request["model"] == "m":
+            return sampled(request)
+        return "No, vague." if "grass" in text and "unambiguous" in text else "Hmm." if "rocket" in text else "Yes."
+
+    with mock(answer) as (url, _):
+        done = served(questions, tmp_path / "out", url, "--selector", "s", "--selector-endpoint", url, "--json")
+    assert done.json["stages"]["select"]["dropped"] == {"fails precise_answer": 6, "unparsable": 6}
+    assert "could not be read on 6 of 24" in caplog.text
+    assert {"verdict": "no", "reason": "No, vague."} in [
+        row["precise_answer"] for row in read_jsonl(tmp_path / "out/selection.jsonl")
+    ]

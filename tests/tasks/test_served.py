@@ -1,0 +1,67 @@
+"""Against a real `transformers serve`."""
+
+import pytest
+import torch
+from servers import transformers_serve
+from support import evaluate, read_jsonl, vidk, write_jsonl
+
+from vidk_tasks.engines.checkpoints import find
+from vidk_tasks.engines.loading import load
+
+JUDGE = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(scope="module")
+def url(tmp_path_factory):
+    with transformers_serve(tmp_path_factory.mktemp("serve") / "log") as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def smolvlm(tmp_path_factory):
+    """The server has no flag for image splitting, so it gets a copy that is saved without."""
+    folder = tmp_path_factory.mktemp("smolvlm")
+    for part in load(find("HuggingFaceTB/SmolVLM-256M-Instruct"), torch.device("cpu"), "auto", False):
+        part.save_pretrained(folder)
+    return str(folder)
+
+
+def test_the_tasks_and_their_probe_run_on_the_stock_openai_back_end(url, smolvlm, monkeypatch):
+    monkeypatch.setenv("VIDK_SUFFIX", "Answer briefly.")
+    arguments = f"model={smolvlm},base_url={url},api_key=none,num_concurrent=1,timeout=120"
+    results = evaluate(["vidk_zeroshot"], arguments, "openai", limit=1, gen_kwargs="max_new_tokens=6")
+    [row] = results["vidk"]["runs"]["vidk_zeroshot"]["rows"]
+    assert (row["response"], row["verdict"]) == ("Astronaut.", "correct")
+    assert row["mastery"] > 0
+
+
+def test_the_server_engine_makes_up_for_a_server_that_ignores_n(url, tiny, questions, tmp_path):
+    options = [
+        "--endpoint",
+        url,
+        "--weights",
+        tiny["llava"],
+        "--max-new-tokens",
+        3,
+        "--limit",
+        2,
+        "--batch-size",
+        1,
+        "--json",
+    ]
+    done = vidk("probe", questions, "--model", tiny["llava"], "--out", tmp_path / "out", *options)
+    assert done.json["labels"]["model"]["digest"] == find(tiny["llava"]).id.digest
+    for row in read_jsonl(tmp_path / "out/labels.jsonl"):
+        assert len(row["samples"]) == 10
+        assert len({sample["text"] for sample in row["samples"]}) > 1
+
+
+def test_the_llm_judge_gives_a_verdict_and_its_raw_text(url, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", url)
+    file = write_jsonl(
+        tmp_path / "r.jsonl", [{"question": "Which city is this?", "answers": "Paris", "response": "Paris."}]
+    )
+    vidk("score", file, "--judge", JUDGE, "--out", tmp_path / "graded.jsonl")
+    [row] = read_jsonl(tmp_path / "graded.jsonl")
+    assert row["judge"] == f"llm-1:{JUDGE}"
+    assert row["verdict"] == row["judge_detail"].lower().strip(" .")

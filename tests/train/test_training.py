@@ -1,0 +1,178 @@
+"""What is trained, on tiny models."""
+
+from dataclasses import replace
+from math import log
+
+import pytest
+import torch
+from peft import PeftModel
+from safetensors.torch import load_file
+from support import build_for, evaluate, read_jsonl, vidk_train, write_questions
+from transformers import AutoModelForImageTextToText
+
+from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, find
+from vidk_tasks.engines.local import LocalEngine
+from vidk_tasks.engines.plain import Plain
+from vidk_tasks.prompts import Prompt
+from vidk_tasks.sources import load
+from vidk_train.config import METHODS, load_recipe
+from vidk_train.examples import score
+from vidk_train.losses import LOSSES
+from vidk_train.train import Job
+
+FP32 = ("--recipe", "cpu", "--set", "dtype=float32")
+
+
+def trainer_for(method, model, folder, out):
+    """With an adapter that is no longer at zero, so that every weight has a gradient."""
+    trainer = Job(method, folder, out, load_recipe("cpu", ["dtype=float32", "validations=0"]), find(model)).trainer()
+    for name, weight in trainer.model.named_parameters():
+        if "lora_B" in name:
+            torch.nn.init.normal_(weight, std=0.02)
+    return trainer
+
+
+def loss_and_gradient(trainer, path, method):
+    trainer.model.zero_grad()
+    loss = LOSSES[method](score(trainer.model, path, trainer.examples[:3]), 0.1).mean()
+    loss.backward()
+    return loss.item(), torch.cat(
+        [weight.grad.flatten() for weight in trainer.model.parameters() if weight.requires_grad]
+    )
+
+
+def assert_fast_equals_plain(trainer, method):
+    fast, plain = (
+        loss_and_gradient(trainer, path, method)
+        for path in (trainer.path, Plain(trainer.path.model, trainer.path.processor))
+    )
+    assert fast[0] == pytest.approx(plain[0], abs=1e-4)
+    assert (fast[1] - plain[1]).norm() < 1e-3 * plain[1].norm()
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("name", ["llava", "qwen"])
+def test_losses_and_gradients_equal_the_plain_paths(tiny, built, tmp_path, name, method):
+    assert_fast_equals_plain(trainer_for(method, tiny[name], built[name], tmp_path), method)
+
+
+def test_losses_and_gradients_equal_the_plain_paths_on_smolvlm(tmp_path):
+    folder = build_for(DEFAULT_MODEL, write_questions(tmp_path, 3), tmp_path / "built", train=2, val=0, test=1)
+    recipe = load_recipe("cpu", ["dtype=float32", "known_share=natural"])
+    assert_fast_equals_plain(Job("cpo", folder, tmp_path / "out", recipe, find(DEFAULT_MODEL)).trainer(), "cpo")
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("name", ["llava", "qwen", "plain"])
+def test_only_the_completion_is_trained_on_the_evaluations_prompt_and_the_picture_matters(
+    tiny, built, tmp_path, name, method
+):
+    trainer, question = (
+        trainer_for(method, tiny[name], built[name], tmp_path),
+        load(str(built[name]), "train").questions[0],
+    )
+    example, engine = trainer.examples[0], LocalEngine(tiny[name])
+    prompt = Plain(*engine.loaded).inputs([Prompt().chat(question)])["input_ids"][0].tolist()
+    forced = Plain(trainer.path.model, trainer.path.processor).force([example.chat], [example.completions[:1]])
+    tokenizer = trainer.path.processor.tokenizer
+    assert forced.inputs["input_ids"][0].tolist() == prompt + forced.tokens[0]
+    assert tokenizer.decode(forced.tokens[0]).strip() == question.extra["chosen"] + tokenizer.eos_token
+    assert (prompt[0] == tokenizer.bos_token_id) == (name != "qwen")
+
+    batch = {"example": torch.tensor([0]), "weight": torch.ones(1), "mean_length": torch.ones(1)}
+    loss = trainer.compute_loss(trainer.model, batch).item()
+    if method == "sft":
+        assert loss == pytest.approx(-forced.logprobs(trainer.model)[0].sum().item(), abs=1e-3)
+    trainer.examples[0].chat = Prompt().chat(replace(question, image=trainer.examples[1].chat[0].parts[0]))
+    assert abs(trainer.compute_loss(trainer.model, batch).item() - loss) > 1e-3
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("name", ["llava", "qwen"])
+def test_only_the_language_models_linear_layers_change(tiny, built, tmp_path, name, method):
+    assert vidk_train(method, "--data", built[name], "--out", tmp_path / "out", *FP32).status == 0
+    before = AutoModelForImageTextToText.from_pretrained(tiny[name])
+    after = PeftModel.from_pretrained(
+        AutoModelForImageTextToText.from_pretrained(tiny[name]), tmp_path / "out"
+    ).merge_and_unload()
+    changed = {key for key, weight in before.state_dict().items() if not torch.equal(weight, after.state_dict()[key])}
+    assert changed == {key for key in before.state_dict() if "language_model" in key and key.endswith("_proj.weight")}
+
+
+@pytest.mark.parametrize(("name", "method"), [("llava", "sft"), ("qwen", "orpo"), ("plain", "cpo")])
+def test_a_model_learns_its_targets_and_stops_and_the_harness_scores_it(
+    tiny, built, tmp_path, monkeypatch, name, method
+):
+    settings = [
+        "--set",
+        "epochs=100",
+        "--set",
+        "learning_rate=1e-2",
+        "--set",
+        "batch_size=14",
+        "--set",
+        "micro_batch_size=14",
+    ]
+    settings += ["--set", "known_share=natural", "--set", "warmup=0.1", "--set", "save_steps=1000"]
+    assert vidk_train(method, "--data", built[name], "--out", tmp_path / "out", *FP32, *settings).status == 0
+    assert vidk_train("merge", tmp_path / "out", "--out", tmp_path / "merged").status == 0
+    monkeypatch.setenv("VIDK_DATA", str(built[name] / "train.jsonl"))
+    for arguments in (
+        f"pretrained={tmp_path / 'out'}",
+        f"pretrained={tiny[name]},peft={tmp_path / 'out'}",
+        f"pretrained={tmp_path / 'merged'}",
+    ):
+        run = evaluate(["vidk_zeroshot"], f"{arguments},dtype=float32")["vidk"]["runs"]["vidk_zeroshot"]
+        assert [row["response"] for row in run["rows"]] == [
+            row["chosen"] for row in read_jsonl(built[name] / "train.jsonl")
+        ]
+        assert run["labels"]["model"]["name"] == tiny[name]
+
+
+def test_dpo_takes_the_sft_checkpoint_as_its_reference_and_parent(built, tmp_path):
+    data = ("--data", built["llava"], *FP32)
+    first = vidk_train("sft", *data, "--out", tmp_path / "sft", "--set", "learning_rate=1e-2")
+    assert "from the base model" in first.err
+    assert (
+        vidk_train(
+            "dpo", *data, "--out", tmp_path / "dpo", "--from", tmp_path / "sft", "--set", "learning_rate=1e-12"
+        ).status
+        == 0
+    )
+    record = find(str(tmp_path / "dpo")).training
+    assert record.parent == find(str(tmp_path / "sft")).id
+    assert record.validation["loss"] == pytest.approx(log(2), abs=1e-4)
+    assert {"preferred_known", "preferred_unknown", "loss_known", "loss_unknown"} < set(record.validation)
+    torch.testing.assert_close(*(load_file(tmp_path / name / "adapter_model.safetensors") for name in ("sft", "dpo")))
+    files = {"README.md", "adapter_config.json", "adapter_model.safetensors", "log.jsonl", "vidk.json"}
+    assert {path.name for path in (tmp_path / "dpo").iterdir()} == files
+
+
+def test_a_long_example_is_an_error_or_a_counted_drop(tiny, built, tmp_path):
+    lengths = sorted(example.length for example in trainer_for("sft", tiny["llava"], built["llava"], tmp_path).examples)
+    command = (
+        "sft",
+        "--data",
+        built["llava"],
+        "--out",
+        tmp_path / "out",
+        *FP32,
+        "--set",
+        f"max_length={lengths[-1] - 1}",
+    )
+    assert f"needs {lengths[-1]} tokens" in vidk_train(*command).err
+    assert vidk_train(*command, "--set", "too_long=drop").status == 0
+    assert find(str(tmp_path / "out")).training.rows["train too long"] == lengths.count(lengths[-1])
+
+
+def test_another_models_labels_are_refused_unless_the_user_insists(tiny, built, tmp_path):
+    command = ("sft", "--data", built["llava"], "--out", tmp_path / "out", "--model", tiny["other"], *FP32)
+    assert "--allow-other-labels" in vidk_train(*command).err
+    assert vidk_train(*command, "--allow-other-labels").status == 0
+
+
+def test_without_the_extra_the_command_says_what_to_install(built, tmp_path, monkeypatch):
+    monkeypatch.setattr("vidk_train.cli.find_spec", lambda _: None)
+    done = vidk_train("sft", "--data", built["llava"], "--out", tmp_path)
+    assert done.status == 1
+    assert "[train]" in done.err
