@@ -19,6 +19,7 @@ def test_a_study_runs_to_its_report_and_repeats_only_what_changed(tiny, question
     build_for(tiny["llava"], questions, tmp_path / "warm", probe={"max_new_tokens": 64})  # so that some are Known
     monkeypatch.setenv("VIDK_SUFFIX", "")
     command = ("study", questions, "--model", tiny["llava"], "--out", tmp_path / "out", "--recipe", "cpu", "--val", 4)
+    command += ("--set", "study.thresholds=base")
     assert vidk_train(*command).status == 0
     rows = list(csv.DictReader((tmp_path / "out/report.csv").read_text().splitlines()))
     controls = {"Refuse everything", "Refuse by the question's text"}
