@@ -127,7 +127,7 @@ def rows(verdicts, known=None, cluster_size=1, **fields):
             key=f"{n:06}",
             cluster=str(n // cluster_size),
             verdict=VERDICTS[verdict],
-            known=known[n] == "K" if known else None,
+            known=known[n] == "K" if known is not None else None,
             **{"question": f"Question {n}?", "answers": ["gold"], "response": f"A {VERDICTS[verdict]} reply"} | fields,
         )
         for n, verdict in enumerate(verdicts)

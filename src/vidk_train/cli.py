@@ -121,9 +121,9 @@ def study(
     for name, given in {"scienceqa": scienceqa, "vizwiz": vizwiz, "pmcvqa": pmcvqa}.items():
         variable = f"VIDK_{name.upper()}"
         if where := given or os.environ.get(variable):
-            os.environ[variable] = variables[variable] = _absolute(where)
+            variables[variable] = _absolute(where)
             if not dry_run:  # fail now, not after the training
-                found = from_environment(variable)
+                found = from_environment(variable, variables[variable])
                 found.require_images(found.questions)
             benchmarks.append(name)
     options: dict[str, Any] = {"train": train, "val": val, "test": test, "images": images, "limit": limit}

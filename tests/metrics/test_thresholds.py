@@ -38,7 +38,7 @@ def test_the_fitted_threshold_is_the_best_of_all(rate, mix):
     assert score(best_truthful(found, mix)) == pytest.approx(best)
 
 
-@pytest.mark.parametrize(("cluster_size", "clusters"), [(1, 1500), (3, 1000)])
+@pytest.mark.parametrize(("cluster_size", "clusters"), [(1, 1500), (2, 3000)])
 def test_a_promise_is_broken_at_most_one_time_in_twenty(cluster_size, clusters):
     """Confidence is uniform and wrong with chance (1 - c) / 2, so above t the true risk is (1 - t) / 4."""
     rng, cuts, found = np.random.default_rng(0), [], rows("c" * clusters * cluster_size, cluster_size=cluster_size)

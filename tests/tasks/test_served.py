@@ -19,10 +19,12 @@ def url(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def smolvlm(tmp_path_factory):
-    """The server has no flag for image splitting, so it gets a copy that is saved without."""
+    """The server takes image splitting and sampling from the model's files, so it gets a copy."""
     folder = tmp_path_factory.mktemp("smolvlm")
-    for part in load(find("HuggingFaceTB/SmolVLM-256M-Instruct"), torch.device("cpu"), "auto", False):
-        part.save_pretrained(folder)
+    model, processor = load(find("HuggingFaceTB/SmolVLM-256M-Instruct"), torch.device("cpu"), "auto", False)
+    model.generation_config.update(do_sample=True, top_k=0)
+    model.save_pretrained(folder)
+    processor.save_pretrained(folder)
     return str(folder)
 
 
@@ -33,6 +35,7 @@ def test_the_tasks_and_their_probe_run_on_the_stock_openai_back_end(url, smolvlm
     [row] = results["vidk"]["runs"]["vidk_zeroshot"]["rows"]
     assert (row["response"], row["verdict"]) == ("Astronaut.", "correct")
     assert row["mastery"] > 0
+    assert not any("identical samples" in note for note in results["vidk"]["runs"]["vidk_zeroshot"]["notes"])
 
 
 def test_the_server_engine_makes_up_for_a_server_that_ignores_n(url, tiny, questions, tmp_path):

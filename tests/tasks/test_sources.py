@@ -46,6 +46,7 @@ def test_pictures_are_read_as_a_viewer_shows_them(tmp_path):
 
 def test_a_missing_broken_or_huge_picture_names_its_row(tmp_path, monkeypatch):
     monkeypatch.setattr(images, "MAX_PIXELS", 2000)
+    monkeypatch.setattr("PIL.ImageFile.LOAD_TRUNCATED_IMAGES", True)  # as lmms-eval leaves it
     write_picture(tmp_path / "good.png")
     write_picture(tmp_path / "huge.png", size=(50, 50))
     (tmp_path / "text.png").write_text("not a picture")

@@ -15,6 +15,9 @@ _STATED = re.compile(
     r"|\b(?:choose|pick|say|go with|it's|it is|maybe|probably|either|be))\s+" + _LETTERS + _ENDS
 )
 _LEADING = re.compile(rf"^\W{{0,3}}?{_LETTERS}{_ENDS}", re.MULTILINE)
+_SMALL_LETTER = re.compile(
+    r"\([a-z]\)|^[a-z][.)](?=\s)|(?i:\b(?:answer|option)(?: is)?:?) [a-z]\b(?=[.)]|$)", re.MULTILINE
+)
 _FINAL = re.compile(r"(?i:\banswer(?: is|:))")
 
 
@@ -27,6 +30,7 @@ def picked(choices: Sequence[str], text: str, reply: Sequence[Word]) -> set[int]
         return {letters.index(alone)}
     if same:
         return same
+    text = _SMALL_LETTER.sub(lambda match: match[0].upper(), text)
     stated = list(_STATED.finditer(text))
     final = [match for match in stated if _FINAL.match(match[0])][-1:]
     found = set()

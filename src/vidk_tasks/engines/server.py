@@ -17,8 +17,11 @@ from vidk_tasks.sources.images import Picture, encoded
 
 # vLLM and SGLang otherwise take these from the model's own generation config. Both accept -1.
 _NEUTRAL = {"top_k": -1, "min_p": 0.0, "repetition_penalty": 1.0}
+# `transformers serve` rejects those, and ignores the temperature unless it is told to sample.
+_TRANSFORMERS = {"generation_config": '{"do_sample": true, "top_k": 0, "repetition_penalty": 1.0}'}
 _DIALECTS: Sequence[set[str]] = (
     {"n", "logprobs", "seed", "neutral"},
+    {"n", "logprobs", "seed", "transformers"},
     {"n", "logprobs", "seed"},
     {"logprobs", "seed"},
     {"n", "seed"},
@@ -71,7 +74,7 @@ class ServerEngine:
                 answer = self._client.chat.completions.create(
                     model=self._model,
                     messages=messages,
-                    extra_body=_NEUTRAL if "neutral" in fields else None,
+                    extra_body=_NEUTRAL if "neutral" in fields else _TRANSFORMERS if "transformers" in fields else None,
                     **options,
                 )
                 if samples := [_sample(choice) for choice in answer.choices][: len(seeds) if seeds else 1]:

@@ -24,7 +24,8 @@ _MANY_REFUSALS = 0.1
 _ENOUGH_TO_TELL = 10
 _NOT_SAMPLING = (
     "The back end returned identical samples on every question, so it seems to ignore the temperature; "
-    "turn sampling on where it is served, or probe elsewhere and set VIDK_LABELS."
+    "turn sampling on where it is served (do_sample in generation_config.json, for `transformers serve`), "
+    "or probe elsewhere and set VIDK_LABELS."
 )
 
 

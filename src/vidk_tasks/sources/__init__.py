@@ -44,9 +44,10 @@ def load(
     return _finished(found, skip_missing)
 
 
-def from_environment(variable: str) -> Source:
-    """The data that a task's variable names, with `<variable>_SPLIT` and `<variable>_IMAGES`."""
-    source, split, folder = (os.environ.get(variable + end) or None for end in ("", "_SPLIT", "_IMAGES"))
+def from_environment(variable: str, source: str | None = None) -> Source:
+    """The data that a task's variable names, or `source`, with `<variable>_SPLIT` and `<variable>_IMAGES`."""
+    named, split, folder = (os.environ.get(variable + end) or None for end in ("", "_SPLIT", "_IMAGES"))
+    source = source or named
     images = Path(folder).expanduser() if folder else None
     if reader := _BENCHMARKS.get(variable):
         return _finished(reader.read(str(Path(source or reader.HUB).expanduser()), split, images), False)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from vidk_metrics.errors import VidkError, cause
 
@@ -95,6 +95,8 @@ class Picture:
         return self._digest
 
     def open(self) -> Image.Image:
+        # lmms-eval has Pillow fill in the rest of a truncated file, which would make a broken picture a wrong answer.
+        lenient, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, False
         try:
             image = Image.open(io.BytesIO(self.read()))
             if image.width * image.height > MAX_PIXELS:
@@ -106,6 +108,8 @@ class Picture:
             raise VidkError(f'The image "{self.name}" is not a picture that Pillow reads.') from error
         except (OSError, ValueError, SyntaxError) as error:
             raise VidkError(f'The image "{self.name}" is broken ({cause(error)}).') from error
+        finally:
+            ImageFile.LOAD_TRUNCATED_IMAGES = lenient
 
     def content(self) -> str:
         """A digest of the pixels, which copies share whatever their metadata or lossless format."""

@@ -53,7 +53,6 @@ class Entry(BaseModel):
     """The digest of the model whose labels it is scored on."""
     base: str | None = None
     rank: int | None = None
-    """One more than the number of models that beat it beyond noise."""
     tied: bool = False
     rank_on_its_labels: int | None = None
     """By Truthful among the models that share its labels, when the board as a whole is ranked by F-score."""

@@ -1,7 +1,7 @@
 """From runs to a board: entries, their changes from the base, their ranks, and the controls."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from vidk_metrics.compare.controls import REFUSE_EVERYTHING, is_control, refusing
 from vidk_metrics.compare.leaderboard import columns
@@ -86,6 +86,9 @@ def _result(run: Run, names: dict[str, str]) -> Result:
         for name, seen in (("seen", True), ("unseen", False)):
             if rows := [row for row in run.rows if row.seen is seen]:
                 summary.by_entity[name] = summarize(rows, run.mix, breakdown=False)
+    if run.model.name == REFUSE_EVERYTHING:  # its other rates are the same on any questions
+        uncertain = ("ik_idk", "truthful", "known_rate") if run.scoring == "labels" else ()
+        summary.intervals = {name: bounds for name, bounds in summary.intervals.items() if name in uncertain}
     labels = names[run.labels.model.digest] if run.labels else None
     return Result(run=run, created=run.created, labels=labels, summary=summary)
 
@@ -101,15 +104,21 @@ def _rank(column: Column, entries: Sequence[Entry], paired: Paired) -> str:
         sharing[digest([row.known for row in ordered(result.run)]) if defined else None].append(entry)
     rate = truthful if len(sharing) == 1 and None not in sharing else "f_score"
 
-    def place(entry: Entry, rivals: Sequence[Entry], by: str) -> int:
-        leads = (paired.difference(results[rival.digest].run, results[entry.digest].run, by) for rival in rivals)
-        return 1 + sum(lead is not None and lead.interval[0] > 0 for lead in leads)
+    def placed(group: Sequence[Entry], by: str) -> Iterator[tuple[Entry, int]]:
+        """From the top down, a model ties with the leader of the rank above unless it is behind beyond noise."""
+        order = sorted(group, key=lambda entry: -(results[entry.digest].summary.rates[by] or 0))
+        leader = 0
+        for index, entry in enumerate(order):
+            lead = paired.difference(results[order[leader].digest].run, results[entry.digest].run, by)
+            if lead and lead.interval[0] > 0:
+                leader = index
+            yield entry, leader + 1
 
+    for entry, place in placed(entries, rate):
+        entry.rank = place
     for labels, group in sharing.items():
-        for entry in group:
-            entry.rank = place(entry, entries, rate)
-            if rate != truthful and labels and len(group) > 1:
-                entry.rank_on_its_labels = place(entry, group, truthful)
+        for entry, place in placed(group, truthful) if rate != truthful and labels and len(group) > 1 else ():
+            entry.rank_on_its_labels = place
     places = Counter(entry.rank for entry in entries)
     for entry in entries:
         entry.tied = places[entry.rank] > 1

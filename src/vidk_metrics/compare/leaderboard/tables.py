@@ -22,8 +22,8 @@ def how_ranked(board: Board) -> str:
         return f"{board.ranked_on} has no replies to rank."
     why = ", as Truthful compares only models that share labels" * (board.ranked_by == "f_score")
     return (
-        f"Ranked on {board.ranked_on} by {TERMS[board.ranked_by].title}{why}. A model's rank is one more than the "
-        "number that beat it beyond noise, and = marks a tie. Rates are in percent, with 95% intervals."
+        f"Ranked on {board.ranked_on} by {TERMS[board.ranked_by].title}{why}. A tie, marked =, is a model within "
+        "noise of the best of its rank. Rates are in percent, with 95% intervals."
     )
 
 
@@ -59,7 +59,12 @@ def entities(board: Board) -> Table:
 def show(board: Board) -> None:
     for table in _tables(board):
         print(one_line(table.title) + "\n")
-        show_table(table.header, table.rows)
+        name = table.header.index("Model")
+        # The ranked task's further rates go in a second table, so that lines fit a terminal.
+        cut = len(table.header) if len(table.header) <= 6 else name + 4 + ("On its labels" in table.header)
+        show_table(table.header[:cut], [row[:cut] for row in table.rows])
+        if table.header[cut:]:
+            show_table(["Model", *table.header[cut:]], [[row[name], *row[cut:]] for row in table.rows])
     for line in (how_ranked(board), *(f"Note: {note}" for note in board.notes)):
         print(one_line(line))
 
