@@ -120,9 +120,6 @@ class Journal:
                         if entry["vidk_format"] <= FORMAT:
                             self._remember(entry["values"])
 
-    def __len__(self) -> int:
-        return len(self._values)
-
     def __contains__(self, key: str) -> bool:
         return key in self._values
 

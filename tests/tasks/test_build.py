@@ -230,3 +230,18 @@ def test_the_selector_keeps_verdicts_and_counts_what_it_cannot_read(questions, t
     assert {"verdict": "no", "reason": "No, vague."} in [
         row["precise_answer"] for row in read_jsonl(tmp_path / "out/selection.jsonl")
     ]
+
+
+def test_a_selector_whose_requests_fail_stops_the_build_until_it_is_back(questions, tmp_path):
+    down = ["rocket"]
+
+    def answer(request):
+        if request["model"] == "m":
+            return sampled(request)
+        return [choice("") | {"finish_reason": "length"}] if any(word in str(request) for word in down) else "Yes."
+
+    with mock(answer) as (url, _):
+        options = (questions, tmp_path / "out", url, "--selector", "s", "--selector-endpoint", url, "--json")
+        assert "requests failed on 6 of 24 rows" in served(*options).err
+        down.clear()
+        assert served(*options).json["stages"]["select"]["dropped"] == {}

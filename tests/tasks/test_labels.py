@@ -82,3 +82,13 @@ def test_the_probe_command_keeps_every_sample(tiny, questions, tmp_path):
     rows = read_jsonl(tmp_path / "out/labels.jsonl")
     assert done.json["rows"] == len(rows) == 3
     assert all(len(row["samples"]) == 10 and row["samples"][0]["logprob"] < 0 for row in rows)
+
+
+def test_a_server_that_does_not_sample_cannot_add_to_the_labels_of_its_weights(questions):
+    found = load(str(questions)).questions
+    Prober(StandIn(found), load_judge("rules"), ProbeSettings())(found[:1])
+    greedy = StandIn(found)
+    greedy.remote, greedy._samples = True, lambda _, seeds: [Sample("A horse.")] * len(seeds)
+    with pytest.raises(VidkError, match="identical samples"):
+        Prober(greedy, load_judge("rules"), ProbeSettings())(found)
+    assert probe(questions)[1] == 23

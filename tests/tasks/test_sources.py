@@ -5,7 +5,7 @@ import zipfile
 import datasets
 import pytest
 from PIL import Image
-from support import write_jsonl, write_picture
+from support import read_jsonl, write_jsonl, write_picture
 
 from vidk_metrics.errors import VidkError
 from vidk_tasks.prompts import Prompt, pictures
@@ -142,6 +142,8 @@ def test_infoseek_has_ranges_entities_and_pictures_kept_elsewhere(data, tmp_path
     bare = load(str(tmp_path))
     assert "intervals will be too narrow" in bare.notes[0]
     assert any(question.range for question in bare.questions)
+    shown = [row["answer"][0] for row in read_jsonl(tmp_path / "infoseek_val.jsonl")]
+    assert [question.gold_text() for question in bare.questions] == shown
     write_jsonl(tmp_path / "infoseek_val_withkb.jsonl", [{"data_id": q.id, "entity_id": "Q1"} for q in bare.questions])
     name = bare.questions[0].image.name
     write_picture(tmp_path / "oven" / name[5:7] / f"{name}.JPEG")

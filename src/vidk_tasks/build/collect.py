@@ -12,7 +12,7 @@ from vidk_tasks.labels.probe import Label, Prober
 from vidk_tasks.sources.questions import Question
 
 _REVIEW_AFTER = 200
-"""Questions, after which a probe that keeps failing is stopped."""
+"""Questions, after which a probe or a selector that keeps failing is stopped."""
 
 
 @dataclass
@@ -40,7 +40,14 @@ def collect(
             bar.update()
             if have >= need:
                 break
+    _review(prober, selector)
     return found
+
+
+def _review(prober: Prober, selector: Selector | None) -> None:
+    if selector:
+        selector.review()
+    prober.review()
 
 
 def _examined(
@@ -53,6 +60,6 @@ def _examined(
         kept = [question for question, found in zip(chunk, findings, strict=True) if not dropped_for(found)]
         labels = iter(prober(kept, title=None))
         if start >= _REVIEW_AFTER:
-            prober.review()
+            _review(prober, selector)
         for question, found in zip(chunk, findings, strict=True):
             yield question, found, None if dropped_for(found) else next(labels)

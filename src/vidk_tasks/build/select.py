@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from vidk_metrics.errors import VidkError
 from vidk_metrics.judge.reply import FAILED, final_text
 from vidk_metrics.storage import Journal, cache_dir, digest
+from vidk_metrics.summary import MAX_UNSCORED
 from vidk_tasks.engines import Engine
 from vidk_tasks.labels.store import in_batches
 from vidk_tasks.prompts import Chat, Turn, question_text
@@ -48,6 +50,7 @@ class Selector:
         self.engine = engine
         settings = digest(engine.id.digest, engine.image_splitting, CRITERIA, _FORMAT)
         self._journal = Journal(cache_dir() / "selection" / settings)
+        self._rows, self._failures = 0, list[str]()
 
     def __call__(self, questions: Sequence[Question]) -> list[dict[str, Finding]]:
         keys = [question.key for question in questions]
@@ -58,12 +61,25 @@ class Selector:
                 chats = [_chat(questions[index], criterion) for index in batch]
                 for index, [sample] in zip(batch, self.engine.generate(chats, _MAX_NEW_TOKENS), strict=True):
                     outputs[keys[index]][name] = sample.text
-            whole = {k: v for k, v in outputs.items() if not any(t.startswith(FAILED) for t in v.values())}
-            self._journal.update(whole)
+            self._journal.update({key: texts for key, texts in outputs.items() if not _failure(texts)})
             return outputs
 
         stored = in_batches(keys, self._journal, ask, self.engine.batch_size, None)
+        self._rows += len(keys)
+        self._failures += [failure for key in keys if (failure := _failure(stored[key]))]
         return [{name: parse(output) for name, output in stored[key].items()} for key in keys]
+
+    def review(self) -> None:
+        """Raise if failed requests, and not the selector, are deciding which rows are kept."""
+        if len(self._failures) > MAX_UNSCORED * self._rows:
+            raise VidkError(
+                f"The selector's requests failed on {len(self._failures):,} of {self._rows:,} rows (the first: "
+                f"{self._failures[0][:200]}); the same command asks again."
+            )
+
+
+def _failure(outputs: dict[str, str]) -> str | None:
+    return next((text for text in outputs.values() if text.startswith(FAILED)), None)
 
 
 def _chat(question: Question, criterion: str) -> Chat:

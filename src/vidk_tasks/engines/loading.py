@@ -27,7 +27,8 @@ def pick_device(name: str | None = None) -> torch.device:
         raise VidkError(f'"{name}" is not a device; use cpu, cuda or cuda:N.') from error
     if device.type == "cuda" and not torch.cuda.is_available():
         raise VidkError(f"The device {name} was asked for, but CUDA is not available.")
-    return device
+    # Weights load on other threads, where a bare `cuda` is always GPU 0.
+    return torch.device("cuda", torch.cuda.current_device()) if device == torch.device("cuda") else device
 
 
 def pick_dtype(name: str | None, device: torch.device) -> torch.dtype:
@@ -66,7 +67,9 @@ def load(
 
             with warnings.catch_warnings():
                 warnings.filterwarnings("error", ".*missing adapter keys")  # else it would score as the base
-                model = PeftModel.from_pretrained(model, str(checkpoint.adapter), is_trainable=trainable)
+                model = PeftModel.from_pretrained(
+                    model, str(checkpoint.adapter), is_trainable=trainable, torch_device=str(device)
+                )
     except Exception as error:
         raise VidkError(f"Cannot load {checkpoint.id.name} as an image-text model ({cause(error)[:300]}).") from error
     return model.eval(), processor

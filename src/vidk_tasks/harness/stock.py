@@ -12,6 +12,7 @@ from vidk_metrics.errors import SECRETS, VidkError, cause, redact
 from vidk_metrics.judge.reply import FAILED
 from vidk_metrics.records import ModelId
 from vidk_tasks.engines import Sample
+from vidk_tasks.engines.checkpoints import find
 from vidk_tasks.engines.served import require_unaligned, served_id
 from vidk_tasks.prompts import Chat, pictures
 
@@ -21,7 +22,6 @@ _NAMES = ("model_version", "model_name", "pretrained", "model_path", "model")
 
 class StockEngine:
     remote = True
-    image_splitting = False
     batch_size = 32
 
     def __init__(self, lm: Any) -> None:
@@ -44,6 +44,12 @@ class StockEngine:
         if not (name or weights):
             raise VidkError(f"{self._name} does not say which model it runs; name it in VIDK_WEIGHTS.")
         return served_id(str(self._endpoint), name or "", os.environ.get("VIDK_REVISION"), weights)
+
+    @cached_property
+    def image_splitting(self) -> bool:
+        """A local back end tiles pictures if the model's own files say so, and then its labels are not vidk_hf's."""
+        files = () if self._endpoint else find(self.id.name).weights.glob("*processor_config.json")
+        return any('"do_image_splitting": true' in file.read_text(encoding="utf-8") for file in files)
 
     def base(self) -> "StockEngine":
         require_unaligned(self.id)

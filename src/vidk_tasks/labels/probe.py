@@ -70,6 +70,7 @@ class Prober:
         }
         self.source = LabelSource(model=engine.id.root, settings=sampling | {"tau": settings.tau, "judge": judge.name})
         self._journal = Journal(cache_dir() / "labels" / digest(engine.id.root.digest, sampling))
+        self._trusted = not engine.remote or settings.samples == 1
         self._doubtful: dict[str, list[Sample]] = {}
         self._verdicts = Counter[str]()
         self._reason = ""
@@ -120,8 +121,8 @@ class Prober:
             key: group for key, group in groups.items() if not any(sample.text.startswith(FAILED) for sample in group)
         }
         # Nothing from a remote engine is kept until it has shown that it samples.
-        varied = any(len({sample.text for sample in group}) > 1 for group in self._doubtful.values())
-        if varied or len(self._journal) or not self.engine.remote or settings.samples == 1:
+        self._trusted |= any(len({sample.text for sample in group}) > 1 for group in self._doubtful.values())
+        if self._trusted:
             self._journal.update(self._doubtful)
             self._doubtful = {}
         elif len(self._doubtful) >= _ENOUGH_TO_TELL:

@@ -34,11 +34,12 @@ def read(folder: Path, split: str, images: Path | None = None) -> Source:
     def question(line: int, row: Fields) -> Question:
         accepted = row["answer_eval"] if isinstance(row["answer_eval"], list) else [row["answer_eval"]]
         numeric = bool(accepted) and isinstance(accepted[0], dict)
+        texts = [*row["answer"], *([] if numeric else accepted)]  # the true one first: aliases include the next year
         return Question(
             id=row["data_id"],
             image=Picture(album, intern(row["image_id"])),
             question=intern(row["question"]),
-            answers=tuple(intern(str(text)) for text in (row["answer"] if numeric else accepted)),
+            answers=tuple(dict.fromkeys(intern(str(text)) for text in texts)),
             range=tuple(sorted(accepted[0]["range"])) if numeric else None,
             entity=entities.pop(row["data_id"], None),
             category=intern(row.get("data_split") or ""),
