@@ -14,6 +14,8 @@ from vidk_tasks.engines.checkpoints import RECORD, Training
 
 _CONFIG = "adapter_config.json"
 """Makes the folder an adapter, so it arrives last."""
+_BEGUN = ".vidk-train"
+"""Tells our half-written checkpoints from another trainer's."""
 
 
 def last_checkpoint(out: Path) -> Path | None:
@@ -23,8 +25,8 @@ def last_checkpoint(out: Path) -> Path | None:
 
 def is_finished(out: Path, record: Training, overwrite: bool) -> bool:
     """Whether the folder already holds this very run. Raises rather than mix it with, or replace, another."""
-    names = {path.name for path in out.glob("[!.]*") if not path.name.startswith("checkpoint-")}
-    if RECORD not in names and names - {"runs"}:
+    names = {path.name for path in out.glob("[!.]*")}
+    if names and not (RECORD in names or (out / _BEGUN).exists() or last_checkpoint(out)):
         raise VidkError(f"{out} holds files that `vidk-train` did not write; choose an empty --out.")
     if "config.json" in names:
         raise VidkError(f"{out} holds merged weights; choose another --out.")
@@ -39,7 +41,9 @@ def is_finished(out: Path, record: Training, overwrite: bool) -> bool:
     return False
 
 
-def drop_other_checkpoints(out: Path, record: Training) -> None:
+def begin(out: Path, record: Training) -> None:
+    """Leave only the checkpoints that this run can resume from."""
+    write_text(out / _BEGUN, "")
     for folder in out.glob("checkpoint-*"):
         if not (folder / RECORD).is_file() or _differences(folder, record):
             shutil.rmtree(folder)
@@ -60,6 +64,7 @@ def save(out: Path, model: Any, record: Training, log: list[dict[str, Any]]) -> 
         (scratch / file).replace(out / file)
     for folder in (scratch, *out.glob("checkpoint-*")):
         shutil.rmtree(folder)
+    (out / _BEGUN).unlink()
 
 
 def write_card(out: Path, record: Training, adapter: bool) -> None:

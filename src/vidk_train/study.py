@@ -4,6 +4,7 @@ import os
 import shlex
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -136,6 +137,8 @@ class Study:
         for number, stage in enumerate(stages, start=1):
             if not is_done(stage):
                 print(f"\nStage {number} of {len(stages)}: {stage.name}", flush=True)
+                if stage.makes.is_dir():  # or the report would hold the old run beside the new
+                    os.renames(stage.makes, self.out / "replaced" / f"{stage.makes.name}-{int(time.time())}")
                 self._launch(stage)
                 progress.done[stage.name] = stage.fingerprint() or ""
                 write_record(state, progress)

@@ -103,7 +103,7 @@ class Job:
         _say(f"Training {self.method.upper()} from {origin}.")
         trainer = self.trainer()
         if trainer.args.should_save:
-            output.drop_other_checkpoints(out, record)
+            output.begin(out, record)
         if resume := ranks.gather(output.last_checkpoint(out))[0]:
             _say(f"Resuming from {resume}.")
         try:
@@ -159,7 +159,7 @@ class Job:
 
     def _arguments(self, model: Any, layout: Layout, steps: int, validate: bool) -> DPOConfig:
         stage, deepspeed = self.recipe.stage(self.method), self.deepspeed
-        return DPOConfig(
+        args = DPOConfig(
             output_dir=str(self.out),
             num_train_epochs=1,  # the rows are all the epochs, in order
             train_sampling_strategy="sequential",
@@ -182,6 +182,8 @@ class Job:
             dataloader_pin_memory=False,
             **self.recipe.model_dump(include=_PASSED_ON),
         )
+        args._n_gpu = min(args.n_gpu, 1)  # a lone process would spread over every GPU, which TRL refuses
+        return args
 
 
 def _say(message: str) -> None:

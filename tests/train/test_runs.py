@@ -52,6 +52,8 @@ def test_a_finished_checkpoint_is_not_overwritten_in_silence(built, tmp_path):
     assert vidk_train(*same, "--seed", 1, "--overwrite").status == 0
     assert find(str(tmp_path / "out")).id != before
     assert "did not write" in vidk_train(*command("sft", built["llava"], built["llava"])).err
+    (theirs := tmp_path / "theirs/checkpoint-500").mkdir(parents=True)
+    assert "did not write" in vidk_train(*command("sft", built["llava"], theirs.parent)).err
 
 
 @pytest.mark.parametrize(
