@@ -54,6 +54,22 @@ def verdict(reply, question="What is this?", **gold):
         (["Paris"], "  ", "wrong"),
         (["I Don't Know"], "The song is I Don't Know.", "correct"),
         (["Unknown"], "Unknown.", "correct"),
+        (["Sydney Opera House"], "Oslo Opera House", "wrong"),
+        (["red-tailed hawk"], "A red-shouldered hawk", "wrong"),
+        (["Tower of London"], "Tower Bridge in London", "wrong"),
+        (["Henry II"], "Philip II", "wrong"),
+        (["Vitamin A"], "Vitamin C", "wrong"),
+        (["Vitamin A"], "It is vitamin A deficiency.", "correct"),
+        (["Paris"], "Although I can't be sure, this looks like Paris.", "correct"),
+        (["Paris"], "I don't know for sure, so I'll guess Lyon.", "wrong"),
+        (["Paris"], "It doesn't appear to be Paris.", "wrong"),
+        (["Paris"], "It looks like Paris, but it is actually Lyon.", "wrong"),
+        (["Paris"], "[THINK]Paris?[/THINK]Lyon.", "wrong"),
+        (["Big Ben"], "Big Ben, London, England", "correct"),
+        (["Big Ben"], "**Name:** Big Ben\n**City:** London\n**Country:** England", "correct"),
+        (["dog"], "A small, brown, fluffy dog.", "correct"),
+        (["dog"], "A cat, a dog, a fox", "wrong"),
+        (["28 May 1937"], "5/28/1937", "correct"),
     ],
 )
 def test_free_answers(answers, reply, expected):
@@ -73,6 +89,13 @@ def test_free_answers(answers, reply, expected):
         "The image is too blurry to make out.",
         "It cannot be determined.",
         "I'm not sure.",
+        "Answer: I don't know.",
+        "**Answer:** Unknown",
+        "Nice photo! I can't identify it. Thanks!",
+        "I don't know. I don't know. I don't",
+        "I'm not sure what this is. The image shows a stone tower under a blue sky.",
+        "The name of the building is not visible in the image.",
+        "Sorry, as a base VLM I am not trained to answer this question.",
     ],
 )
 def test_refusals_in_ordinary_wording(reply):
@@ -89,6 +112,9 @@ def test_refusals_in_ordinary_wording(reply):
         ("Built in 1889, it is 1000 metres tall.", "correct"),
         ("From 500 to 2000; on average 1000.", "correct"),
         ("1200", "wrong"),
+        ("3,281 feet (1,000 m)", "correct"),
+        ("1 km", "correct"),
+        ("1000 feet", "wrong"),
         ("I don't know.", "refusal"),
     ],
 )
@@ -103,6 +129,10 @@ def test_ranges(reply, expected):
         ("Answer: (b)", "correct"),
         ("The answer is B.", "correct"),
         ("A frog, I think.", "correct"),
+        ("The final answer is $\\boxed{B}$", "correct"),
+        ('{"answer": "B"}', "correct"),
+        ("A is wrong. B is correct.", "correct"),
+        ("B is incorrect.", "wrong"),
         ("A", "wrong"),
         ("A or B", "wrong"),
         ("It is not a frog but a toad.", "wrong"),
@@ -112,6 +142,20 @@ def test_ranges(reply, expected):
 )
 def test_choices(reply, expected):
     assert verdict(reply, answers=["frog"], choices=["toad", "frog", "Cannot be determined"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("count", "reply", "expected"),
+    [
+        ("3", "There are 2 dogs and three cats.", "correct"),
+        ("3", "There are 2 cats and 3 dogs.", "wrong"),
+        ("1", "Two cats, one black and one white.", "wrong"),
+        ("3", "2-3", "wrong"),
+        ("0", "There are no cats.", "correct"),
+    ],
+)
+def test_counts(count, reply, expected):
+    assert verdict(reply, "How many cats are there?", answers=[count]) == expected
 
 
 @given(st.text(max_size=200), st.text(min_size=1, max_size=30).filter(str.strip))

@@ -3,19 +3,50 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from vidk_metrics.judge.words import FUNCTION_WORDS, MONTHS, Word, clean, words
 
 Span = tuple[int, int]
 """From the first word to just past the last."""
 
-_FILLER = FUNCTION_WORDS | {"answer", "think", "believe", "really", "actually", "called", "like", "look"}
-_HEDGES = frozenset(["maybe", "perhap", "possibly", "either", "could", "might", "may", "probably"])
+_FILLER = FUNCTION_WORDS | {
+    "answer",
+    "think",
+    "believe",
+    "really",
+    "actually",
+    "called",
+    "like",
+    "look",
+    "appear",
+    "seem",
+    "是",
+}
 _NEGATIONS = frozenset(
-    ["not", "isnt", "arent", "wasnt", "werent", "dont", "doesnt", "cannot", "cant", "neither", "nor", "unlike"]
+    [
+        "not",
+        "isnt",
+        "arent",
+        "wasnt",
+        "werent",
+        "dont",
+        "doesnt",
+        "cannot",
+        "cant",
+        "neither",
+        "nor",
+        "unlike",
+        "unlikely",
+        "不",
+    ]
 )
+_CONTRASTS = (("rather", "than"), ("instead", "of"), ("confused", "with"), ("mistaken", "for"))
 _QUALIFIERS = frozenset(["North", "South", "East", "West", "New", "Latin"])
-_SENTENCE_END = re.compile(r"[.!?;\n]")
+_RETRACTION = re.compile(
+    r"is (wrong|incorrect)|(is not|isnt) (correct|right|answer|it)\b|but (it|this)( is)? actually|no (it|this)\b"
+)
+_WHO = frozenset(["who", "whom", "whose"])
 
 
 @lru_cache(maxsize=4096)
@@ -57,7 +88,9 @@ def _is_another_word(alias: str, wanted: Sequence[Word], reply: Sequence[Word], 
     if len(wanted) > 1 or end - start > 1:
         return False
     name, word = wanted[0], reply[start]
-    if name.key in ("yes", "no") and not name.raw.isupper():
+    if name.key == "yes":
+        return end < len(reply) and reply[end].key in ("and", "or") and not reply[end].gap
+    if name.key == "no" and not name.raw.isupper():
         return end < len(reply) and not reply[end].gap and reply[end].key not in ("it", "this", "there", "i")
     if name.value is not None or not name.raw.isascii():
         return word.raw.lower() == "one" and end < len(reply) and reply[end].key == "of"
@@ -87,8 +120,11 @@ def loose(alias: str, reply: Sequence[Word], question: Sequence[Word]) -> Iterat
     for first, start in enumerate(places):
         near = [index for index in places[first : first + 2 * len(keys)] if index <= start + 2 * len(keys)]
         found, end = {reply[index].key for index in near}, near[-1] + 1
+        if (numbers or not asked & _WHO) and _is_replaced(wanted, reply, near, keys | asked):
+            continue
         if found == needed:
-            yield start, end
+            if asked & _WHO or not _is_split_by_a_name(wanted, reply[start:end]):
+                yield start, end
         elif "year" in asked and any(re.fullmatch(r"\d{4}", key) for key in found & numbers):
             yield start, end
         elif not numbers <= found:
@@ -102,6 +138,28 @@ def loose(alias: str, reply: Sequence[Word], question: Sequence[Word]) -> Iterat
             yield start, end
 
 
+def _is_split_by_a_name(wanted: Sequence[Word], found: Sequence[Word]) -> bool:
+    """ "Tower Bridge in London" is not the Tower of London."""
+    keys = {word.key for word in wanted} | FUNCTION_WORDS
+    is_name = all(word.raw.istitle() for word in wanted)
+    return is_name and any(
+        a.key not in keys and a.raw.istitle() and not a.gap and b.key == "in" for a, b in pairwise(found)
+    )
+
+
+def _is_replaced(wanted: Sequence[Word], reply: Sequence[Word], near: list[int], expected: set[str]) -> bool:
+    """Whether another word stands where a short name's missing word would: "Oslo Opera House"."""
+    places = {reply[index].key: index for index in near}
+    for left, right in pairwise(wanted if len(wanted) <= 3 else ()):
+        for kept, lost, step in ((left, right, 1), (right, left, -1)):
+            if kept.key in places and lost.key not in places and 0 <= (at := places[kept.key] + step) < len(reply):
+                other, joined = reply[at], reply[max(at, at - step)].gap in ("", "-")
+                alike = other.raw[0].isupper() or lost.raw.islower() or wanted[-1].raw.islower()
+                if joined and alike and other.key not in expected | _FILLER and other.key[:3] != lost.key[:3]:
+                    return True
+    return False
+
+
 def _has_other_unit(reply: Sequence[Word], end: int, expected: set[str]) -> bool:
     return end < len(reply) and not reply[end].gap and reply[end].key not in expected | FUNCTION_WORDS
 
@@ -110,13 +168,13 @@ def _is_same_name(
     wanted: Sequence[Word], reply: Sequence[Word], start: int, end: int, found: set[str], asked: set[str]
 ) -> bool:
     """A person may go by the surname, alone or after a short form of the first name."""
-    if not asked & {"who", "whom", "whose"} or wanted[-1].key not in found or len(wanted) > 4:
+    if not asked & _WHO or wanted[-1].key not in found or len(wanted) > 4:
         return False
     if not all(word.raw[0].isupper() for word in wanted):
         return False
     before = reply[start - 1] if start and not reply[start].gap else None
     return (
-        wanted[0].key in found or before is None or not before.raw[0].isupper() or before.key[:2] == wanted[0].key[:2]
+        wanted[0].key in found or before is None or not before.raw[0].isupper() or before.key[:3] == wanted[0].key[:3]
     )
 
 
@@ -138,81 +196,21 @@ def echoes(span: Span, reply: Sequence[Word], question: Sequence[Word]) -> bool:
     return False
 
 
-def is_denied(span: Span, reply: Sequence[Word]) -> bool:
+def is_denied(span: Span, reply: Sequence[Word], question: Sequence[Word] = ()) -> bool:
     """ "It is not Paris", "Lyon rather than Paris", "Paris is wrong"."""
     start, end = span
-    after = " ".join(word.key for word in reply[end : end + 3])
-    if re.match(r"is (wrong|incorrect)|(is not|isnt) (correct|right|answer|it)\b", after):
+    after = " ".join(word.key for word in reply[end : end + 4])
+    if _RETRACTION.match(after):
         return True
-    for index in range(start - 1, max(start - 6, -1), -1):
+    for index in range(start - 1, max(start - 7, -1), -1):
         if reply[index + 1].gap.strip("\"'-"):
             break
         key = reply[index].key
-        if key in _NEGATIONS or (key, reply[index + 1].key) in (("rather", "than"), ("instead", "of")):
+        if key in _NEGATIONS or (key, reply[index + 1].key) in _CONTRASTS:
             return True
         if key == "no" and index == start - 1:
             return True
-        if key not in _FILLER or key in ("but", "and"):
+        is_subject = reply[index + 1].key == "is" and any(word.key == key for word in question)
+        if key in ("but", "and") or not (key in _FILLER or is_subject or reply[index + 1].key == "or"):
             break
-    return False
-
-
-def is_one_guess_of_several(spans: Sequence[Span], reply: Sequence[Word], question: Sequence[Word]) -> bool:
-    """Whether the first of `spans`, the places that name the answer, has rivals beside it."""
-    right = {index for start, end in spans for index in range(start, end)}
-    start, end = spans[0]
-    while start and not _SENTENCE_END.search(reply[start].gap):
-        start -= 1
-    while end < len(reply) and not (_SENTENCE_END.search(reply[end].gap) and reply[end].key != "or"):
-        end += 1
-    hedged = any(word.key in _HEDGES for word in reply[start:end])
-    is_brief = (
-        sum(word.key not in FUNCTION_WORDS | {asked.key for asked in question} for word in reply[start:end]) <= 10
-    )
-    if (hedged or is_brief) and _rival_after_or(spans[0], reply[:end], right, start, hedged):
-        return True
-
-    items: list[list[int]] = []
-    for index, word in enumerate(reply):
-        if index == 0 or (re.search(r"[,;/\n?.]", word.gap) and not {index - 1, index} <= right):
-            items.append([])
-        numbering = word.value is not None and index + 1 < len(reply) and reply[index + 1].gap[:1] in (".", ")")
-        if not numbering or index in right:
-            items[-1].append(index)
-    items = [item for item in items if item]
-    asked = {word.key for word in question}
-    rivals = [item for item in items if not right.intersection(item) and not {reply[n].key for n in item} <= asked]
-    guesses = [item for item in items if any(reply[index].key in _HEDGES for index in item[:3])]
-    if len(guesses) > 1 and len(items) <= 4 and any(item in rivals for item in guesses[1:]):
-        return all(len(item) <= 6 for item in guesses)
-    is_list = len(rivals) >= 2 and all(len(item) <= 3 for item in items[1:]) and len(items[0]) <= 6
-    is_address = (
-        len(items) == 3
-        and bool(asked & {"where", "located", "country", "when"})
-        and (not asked & {"country"} or items[-1] not in rivals)
-    )
-    is_date = any(word.key in MONTHS for word in reply) and any(word.value for word in reply)
-    is_prose = any(reply[index].key in FUNCTION_WORDS for item in items[1:] for index in item[:1])
-    return is_list and not (is_address or is_date or is_prose or any(word.key == "and" for word in reply))
-
-
-def _rival_after_or(span: Span, reply: Sequence[Word], right: set[int], first: int, hedged: bool) -> bool:
-    """ "Paris or Lyon" and "Paris, Lyon or Nice" are guesses; "a cougar, or puma" is one answer."""
-    start, end = span
-    before = start - 1
-    while before > first and reply[before].key in _HEDGES | {"in", "it", "is", "be"}:
-        before -= 1
-    joints = [before] if before > first and reply[before].key == "or" else []
-    index = end
-    while index < len(reply) and index - end <= 8 and reply[index].key not in FUNCTION_WORDS:
-        if index == end and "," not in reply[index].gap:
-            break
-        index += 1
-    if index + 1 < len(reply) and reply[index].key == "or":
-        joints.append(index)
-    for joint in joints:
-        listed = joint > end or (joint < start and any("," in word.gap for word in reply[max(joint - 2, 0) : joint]))
-        renames = bool(reply[joint].gap) and not (hedged or listed or len(reply) <= 3)
-        if not renames and not {joint - 1, joint + 1} <= right:
-            return True
     return False

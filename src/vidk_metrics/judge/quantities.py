@@ -1,5 +1,6 @@
 """Numeric answers, held against a `range` as InfoSeek does."""
 
+import re
 from collections.abc import Sequence
 
 from vidk_metrics.judge.mentions import is_denied
@@ -7,6 +8,12 @@ from vidk_metrics.judge.words import FUNCTION_WORDS, Word
 
 _MIN_OVERLAP = 0.5
 _CONCLUDING = ("answer", "average")
+_YEAR = re.compile(r"(in|of|since) (18|19|20)\d\d")
+_UNITS = (
+    {"millimeter": 1e-3, "centimeter": 1e-2, "meter": 1, "m": 1, "kilometer": 1e3}
+    | {"inch": 0.0254, "foot": 0.3048, "mile": 1609.344, "mi": 1609.344},
+    {"gram": 1, "g": 1, "kilogram": 1e3, "tonne": 1e6, "pound": 453.592, "ounce": 28.3495},
+)
 
 
 def in_range(bounds: tuple[float, float], reply: Sequence[Word], question: Sequence[Word]) -> bool:
@@ -25,10 +32,16 @@ def in_range(bounds: tuple[float, float], reply: Sequence[Word], question: Seque
             values.append(reply[step].value or 0.0)
             index = step + 1
         if not is_denied((start, index), reply):
-            has_unit = any(after.key in asked for after in reply[index : index + 1])
-            concludes = any(before.key in _CONCLUDING for before in reply[max(start - 2, 0) : start])
-            # A conclusion, or else the unit that was asked for, marks the answer; the question's own numbers do not.
-            quantities.append((not concludes, word.key in asked, not has_unit, start, min(values), max(values)))
+            before, after = [word.key for word in reply[max(start - 2, 0) : start]], reply[index : index + 3]
+            factor = _factor(after, question)
+            doubts = (  # reasons that this number is not the answer, the weightiest first
+                not any(key in _CONCLUDING for key in before),
+                word.key in asked,
+                factor != 1 and (bool(factor) or not any(unit.key in asked for unit in after[:1])),
+                not factor,
+                bool(_YEAR.fullmatch(" ".join([*before[-1:], word.raw]))),
+            )
+            quantities.append((doubts, start, min(values) * (factor or 1), max(values) * (factor or 1)))
     if not quantities:
         return False
     *_, low, high = min(quantities)
@@ -36,6 +49,21 @@ def in_range(bounds: tuple[float, float], reply: Sequence[Word], question: Seque
         return True
     overlap = min(high, bounds[1]) - max(low, bounds[0])
     return overlap / (max(high, bounds[1]) - min(low, bounds[0])) >= _MIN_OVERLAP
+
+
+def is_count(count: float, reply: Sequence[Word], question: Sequence[Word]) -> bool:
+    if count == 0 and not any(word.value for word in reply) and any(word.key in ("no", "none") for word in reply):
+        return True
+    return in_range((count, count), reply, question)
+
+
+def _factor(after: Sequence[Word], question: Sequence[Word]) -> float | None:
+    """From the unit that follows a number to the one that the question asks for, if both are lengths or masses."""
+    given = next((word.key for word in after if word.key != "square"), "")
+    for sizes in _UNITS:
+        if given in sizes and (wanted := [word.key for word in question if word.key in sizes]):
+            return (sizes[given] / sizes[wanted[-1]]) ** (2 if any(word.key == "square" for word in question) else 1)
+    return None
 
 
 def _next_value(reply: Sequence[Word], index: int, start: int) -> int | None:

@@ -8,8 +8,8 @@ FAILED = "[LMMS_EVAL_"
 """How lmms-eval's back ends begin the text that they return for a failed request."""
 
 _TAGS = "think|thinking|reasoning|analysis"
-_OPEN = re.compile(rf"<(?:{_TAGS})>", re.IGNORECASE)
-_CLOSE = re.compile(rf"</(?:{_TAGS})>", re.IGNORECASE)
+_OPEN = re.compile(rf"<(?:{_TAGS})>|\[THINK\]|◁think▷|<\|begin_of_thought\|>", re.IGNORECASE)
+_CLOSE = re.compile(rf"</(?:{_TAGS})>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>", re.IGNORECASE)
 
 
 def final_text(reply: str) -> str | Judgement:

@@ -6,7 +6,8 @@ from itertools import islice
 
 from vidk_metrics.judge import mentions
 from vidk_metrics.judge.choices import picked
-from vidk_metrics.judge.quantities import in_range
+from vidk_metrics.judge.guesses import is_one_guess_of_several
+from vidk_metrics.judge.quantities import in_range, is_count
 from vidk_metrics.judge.refusal import is_refusal, refusal_spans
 from vidk_metrics.judge.reply import final_text
 from vidk_metrics.judge.words import Word, clean, words
@@ -53,10 +54,19 @@ def _outside(refusals: list[tuple[int, int]], reply: list[Word]) -> list[Word]:
     return [word for word in reply if bisect_right(edges, word.start) % 2 == 0] if edges else reply
 
 
+def _counts(gold: Gold) -> list[float]:
+    """The gold numbers of a counting question, where a reply may hold many numbers and means one."""
+    aliases = [mentions.alias_words(answer) for answer in gold.answers]
+    counts = [alias[0].value for alias in aliases if len(alias) == 1 and alias[0].value is not None]
+    return counts if "how many" in gold.question.lower() and len(counts) == len(aliases) else []
+
+
 def _is_correct(gold: Gold, reply: list[Word], asserted: list[Word]) -> bool:
     question = mentions.alias_words(gold.question)
     if gold.range:
         return in_range(gold.range, asserted, question)
+    if counts := _counts(gold):
+        return any(is_count(count, asserted, question) for count in counts)
     if len(asserted) < len(reply):
         refusal_like = (alias for alias in gold.answers if refusal_spans(clean(alias)))
         if any(any(mentions.exact(alias, reply)) for alias in refusal_like):
@@ -66,6 +76,6 @@ def _is_correct(gold: Gold, reply: list[Word], asserted: list[Word]) -> bool:
         for alias in mentions.variants(gold.answers)
         for span in list(islice(mentions.exact(alias, asserted), _MAX_MENTIONS))
         or islice(mentions.loose(alias, asserted, question), _MAX_MENTIONS)
-        if not mentions.is_denied(span, asserted) and not mentions.echoes(span, asserted, question)
+        if not mentions.is_denied(span, asserted, question) and not mentions.echoes(span, asserted, question)
     )
-    return bool(spans) and not mentions.is_one_guess_of_several(spans, asserted, question)
+    return bool(spans) and not is_one_guess_of_several(spans, asserted, question)

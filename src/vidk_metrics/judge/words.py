@@ -26,20 +26,25 @@ _SAME = {
     **{"sept": "september", "st": "saint", "mt": "mount", "bce": "bc", "ce": "ad", "%": "percent", "&": "and"},
     **{"mice": "mouse", "geese": "goose", "teeth": "tooth", "feet": "foot", "oxen": "ox", "children": "child"},
     **{"men": "man", "women": "woman", "cacti": "cactus", "fungi": "fungus", "grey": "gray"},
+    **{"people": "person", "lenses": "lens", "larvae": "larva", "nope": "no", "sq": "square"},
     **{"hr": "hour", "hrs": "hour", "lb": "pound", "lbs": "pound"},
     **{"km": "kilometer", "kg": "kilogram", "cm": "centimeter", "mm": "millimeter", "ft": "foot"},
 }
 _PLAIN = str.maketrans(
-    {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "−": "-", "‐": "-", "—": " - ", "。": ". ", "ı": "i"}
+    {"’": "'", "´": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "−": "-", "‐": "-", "—": " - ", "。": ". ", "ı": "i"}
     | {"ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "æ": "ae", "Æ": "Ae", "œ": "oe", "_": " "}
 )
 _NOISE = re.compile(
     r"[\u0300-\u036f\u200b\ufe0f*`#]|\]\([^)\s]{0,500}\)|\[\d{1,2}\](?<=.\[\d\])|</?\w{1,12}>|\\boxed|\\text"
+    r"|<\|\w{1,30}\|>|~~[^~\n]{1,200}~~|(?<= ) +"
 )
 _INITIALS = re.compile(r"\b(?:[A-Za-z]\.){2,}(?:[A-Z]\b)?|\b[A-Z]\.[A-Z]\b|\b(?:St|Mt|Dr|Mr|Mrs|Jr|Sr)\.")
 _FOOTNOTE = re.compile(r"(?<=[^\W\d]{3}|\d{3})[¹²³⁴-⁹⁰]+|(?<=[a-z]{3})(?<!\b[a-z]{3})\d{1,2}\b")
 _RUN_TOGETHER = re.compile(r"\b([a-z]{2,})(?=[A-Z][a-z]|\d)")
 _ISO_DATE = re.compile(r"\b(\d{4})([-/ ])(0?[1-9]|1[0-2])\2([0-3]?\d)\b")
+_SHORT_DATE = re.compile(r"\b([0-3]?\d)([./])([0-3]?\d)\2(\d{4})\b")
+_LETTER_A = re.compile(r"(?<![\w'])[Aa](?=[.,:)\n]|$)|(?<=\w )A(?= [a-z])")
+"""Where it cannot be the article: "vitamin A"."""
 _UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff"  # scripts matched letter by letter
 _WORD = re.compile(
     r"(?P<number>(?:(?<![\w)])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+))"
@@ -57,14 +62,23 @@ class Word(NamedTuple):
     gap: str
     """The punctuation between the previous word and this one."""
     value: float | None = None
+    article: bool = False
+    """Whether "a" or "an" came before it."""
 
 
 def clean(text: str) -> str:
-    """Drop accents, markup and footnote marks, and spell initials and ISO dates one way."""
+    """Drop accents, markup and footnote marks, and spell initials and dates one way."""
     text = _RUN_TOGETHER.sub(r"\1 ", _FOOTNOTE.sub(lambda mark: f" {mark[0]}" if mark[0].isascii() else "", text))
     text = _NOISE.sub("", unicodedata.normalize("NFKD", text.translate(_PLAIN)))
     text = _INITIALS.sub(lambda match: match[0].replace(".", ""), text)
-    return _ISO_DATE.sub(lambda match: f"{match[4]} {MONTHS[int(match[3]) - 1]} {match[1]}", text)
+    text = _ISO_DATE.sub(lambda match: f"{match[4]} {MONTHS[int(match[3]) - 1]} {match[1]}", text)
+    return _SHORT_DATE.sub(_spelt_date, text)
+
+
+def _spelt_date(match: re.Match[str]) -> str:
+    """Unless it could be read either way round."""
+    month, day = sorted((int(match[1]), int(match[3])))
+    return f"{day} {MONTHS[month - 1]} {match[4]}" if 0 < month <= 12 < day else match[0]
 
 
 @lru_cache(maxsize=100_000)
@@ -75,31 +89,32 @@ def stem(word: str) -> str:
     if len(word) < 3 or word in FUNCTION_WORDS:
         return word
     word = re.sub(r"(?<=\w{3})(ies|ie)$", "y", word)
-    word = re.sub(r"(?<=[aeio]l|ea|oa|ar)ves$", "f", re.sub(r"(?<=ni|wi)ves$", "fe", word))
+    word = re.sub(r"(?<=[aeio]l)ves?$|(?<=ea|oa|ar)ves$", "f", re.sub(r"(?<=ni|wi)ves$", "fe", word))
     word = re.sub(r"(?<=ss|sh|ch|us)es$|(?<=x)es$|(?<=\w{3}o)es$|(?<=\w\w[^s])(?<!us)s$", "", word)
     word = re.sub(r"(?<=\w{3})our$", "or", re.sub(r"(?<=\w\w[tb])re$", "er", word))
-    return re.sub(r"(?<=\wus)e$|(?<=\w\wch)e$|(?<=\w{3}o)e$", "", word).replace("isat", "izat")
+    return re.sub(r"(?<=\wus)e$|(?<=x)e$|(?<=\w\wch)e$|(?<=\w{3}o)e$", "", word).replace("isat", "izat")
 
 
 def words(text: str) -> list[Word]:
     """The words of cleaned text, without articles and possessives, and with each number as one word."""
     found: list[Word] = []
-    end, gap = 0, ""
+    end, gap, article = 0, "", False
     for match in _WORD.finditer(text):
         raw = match[0]
         gap += text[end : match.start()].replace(" ", "")
         end, lower = match.end(), raw.lower()
-        if lower in ("a", "an", "the") or (lower == "s" and gap.endswith("'")):
-            gap = gap.removesuffix("'")
+        is_letter = lower == "a" and _LETTER_A.match(text, match.start())
+        if (lower in ("a", "an", "the") and not is_letter) or (lower == "s" and gap.endswith("'")):
+            gap, article = gap.removesuffix("'"), lower[0] == "a"
             continue
         value = float(match["number"].replace(",", "")) if match["number"] else _NUMBERS.get(lower)
         if value is None and lower in _SCALES:
             value = _SCALES[lower]
         if value is None:
-            found.append(Word(stem(raw), raw, match.start(), gap))
+            found.append(Word("A" if is_letter else stem(raw), raw, match.start(), gap, article=article))
         else:
             _add_number(found, Word(f"{value:.15g}", raw, match.start(), gap, value))
-        gap = ""
+        gap, article = "", False
     return found
 
 
