@@ -4,6 +4,7 @@ import ast
 import csv
 import json
 import random
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -15,6 +16,8 @@ MAX_ROW_CHARS = 1_000_000
 _TITLE_ROWS = 20
 _LISTS = ("answers", "choices", "range")
 _OURS = {*_LISTS, "id", "image", "question", "entity", "category", "response", "known", "label", "verdict"}
+_SEQUENCE = re.compile(r"""\[[^|]*\]|\[['"].*\]|\(['"].*['"],?\)""", re.DOTALL)
+_BETWEEN_TEXTS = re.compile(r"""(?<=['"])\s+(?=['"])""")
 
 Fields = dict[str, Any]
 T = TypeVar("T")
@@ -78,7 +81,7 @@ def _json_rows(lines: Iterator[str], path: Path) -> Iterator[tuple[int, Fields]]
         if not line.strip():
             continue
         try:
-            fields = json.loads(line)
+            fields = json.loads(line, parse_constant=lambda _: None)  # pandas has NaN for a missing value
         except (ValueError, RecursionError):
             fields = None
         if not isinstance(fields, dict):
@@ -106,7 +109,13 @@ def _csv_rows(lines: Iterator[str], path: Path, required: Sequence[str]) -> Iter
             raise VidkError(f'{path}, row {line}: more cells than columns; quote cells that hold "{delimiter}".')
         if any(cells) and [_name(cell, required) for cell in cells] != header:
             fields = {name: cell for name, cell in zip(header, cells, strict=False) if name}
-            yield line, {name: _split(cell) if name in _LISTS else cell for name, cell in fields.items()}
+            yield (
+                line,
+                {
+                    name: _split(cell, f"{path}, row {line}") if name in _LISTS else cell
+                    for name, cell in fields.items()
+                },
+            )
 
 
 def _find_header(top: list[str], path: Path, required: Sequence[str]) -> tuple[int, str, list[str]]:
@@ -123,11 +132,12 @@ def _find_header(top: list[str], path: Path, required: Sequence[str]) -> tuple[i
     raise VidkError(f'{path} has no "{missing[0]}" column; its header must name {", ".join(required)}.')
 
 
-def _split(cell: str) -> list[Any]:
-    """`a|b`, or a list as pandas writes one."""
-    if cell.startswith("[") and cell.endswith("]"):
+def _split(cell: str, where: str) -> list[Any]:
+    """`a|b`, or a list, tuple or array as pandas writes one."""
+    if _SEQUENCE.fullmatch(cell):
         try:
-            return list(ast.literal_eval(cell))
+            return list(ast.literal_eval(f"[{_BETWEEN_TEXTS.sub(',', cell[1:-1])}]"))
         except (ValueError, SyntaxError):
-            pass
+            if "," in cell:
+                raise VidkError(f"{where}: cannot read the list {cell[:60]}; separate its entries with |.") from None
     return [part.strip() for part in cell.split("|") if part.strip()]

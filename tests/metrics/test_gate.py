@@ -172,3 +172,14 @@ def test_false_alarms_are_at_most_five_percent_over_all_checks(case):
 
 def test_a_five_point_drop_in_a_thousand_questions_is_caught_nine_times_in_ten():
     assert alarms(300, 1000, drop=0.05) >= 0.9
+
+
+def test_a_drop_that_too_few_entities_cannot_confirm_is_no_pass(tmp_path):
+    old, new = (save(tmp_path / f"{v}.json", run(v, rows(v * 100, "K" * 100, cluster_size=25))) for v in "cw")
+    assert [vidk("gate", candidate, "--baseline", old).status for candidate in (old, new)] == [0, 2]
+    with pytest.raises(VidkError, match="has no name"):
+        gate(new, "", ceilings={"hallucination": 1})
+
+
+def test_unscored_replies_under_the_limit_are_shown(check):
+    assert "2 of the candidate's 200 replies are unscored" in check("uu" + BASE[2:]).out

@@ -98,3 +98,18 @@ def test_kappa_equals_scikit_learn(tmp_path):
     found = vidk("agreement", write_jsonl(tmp_path / "l.jsonl", rows), "--json").json
     assert (found["agreement"], found["kappa"]) == pytest.approx((5 / 7, cohen_kappa_score(labels, verdicts)))
     assert found["confusion"]["wrong"]["refusal"] == 1
+
+
+@pytest.mark.parametrize("cell", ["['Lutetia' 'Paris']", "('Lutetia', 'Paris')", "['Lutetia', 'Paris']"])
+def test_a_list_as_pandas_writes_it_is_a_list(tmp_path, cell):
+    (file := tmp_path / "r.csv").write_text(f'question,answers,response\nWhich city?,"{cell}",Paris\n')
+    assert vidk("score", file, "--json").json["ik_ik"] == 1
+    file.write_text(file.read_text().replace(cell, "[Lutetia, Paris]"))
+    assert "row 2: cannot read the list" in vidk("score", file).err
+
+
+def test_nan_is_a_missing_value(tmp_path):
+    row = {"question": "Which city?", "answers": "Paris", "response": "Paris", "entity": float("nan")}
+    file = write_jsonl(tmp_path / "r.jsonl", [row] * 99 + [row | {"response": float("nan")}])
+    found = vidk("score", file, "--json").json
+    assert (found["clusters"], found["unscored"], found["ik_ik"]) == (99, 1, 1)

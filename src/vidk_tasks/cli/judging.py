@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from vidk_tasks.cli import options as o
 
@@ -24,6 +24,8 @@ def score(
     from vidk_metrics.tables import seeded_sample
     from vidk_metrics.terminal import show_summary
 
+    if out and out.suffix.lower() in (".csv", ".tsv"):
+        raise BadParameter("a graded file is JSONL; give it a name that ends in .jsonl.", param_hint="--out")
     every = read_replies(file)
     o.refuse_to_overwrite(out, file)
     replies, grader = seeded_sample(every, limit, seed), load_judge(judge)

@@ -41,6 +41,8 @@ def gate(
     `tolerance` has the keys `truthful`, `correct` and `wrong`. A limit's key is `rate` or `task:rate`. All
     values are fractions.
     """
+    if baseline is not None and Path(baseline) == Path():  # as an unset variable gives
+        raise VidkError("The baseline has no name; give its file or folder.")
     runs, earlier = latest_by_task(Path(candidate)), latest_by_task(Path(baseline)) if baseline else {}
     for side, found in (("The candidate", runs), ("The baseline", earlier)):
         for task, run in found.items():
@@ -52,6 +54,11 @@ def gate(
     if not checks:
         raise VidkError("There is nothing to check; give a baseline with judged replies, a floor or a ceiling.")
     result = GateResult(checks=checks, worse=worse, notes=list(_notes(runs, earlier)))
+    if result.passed and (blind := [check for check in checks if check.worsened and check.detectable is None]):
+        raise VidkError(
+            f"{blind[0].task}: {blind[0].rate} went from {blind[0].baseline:.1%} to {blind[0].candidate:.1%}, but the "
+            "questions are too few, or about too few entities, to tell any change from noise; add questions."
+        )
     if max_detectable is not None and (result.detectable or 2) > _fraction("max_detectable", max_detectable):
         reach = f"only drops of {100 * result.detectable:.1f} points or more" if result.detectable else "no drop"
         if result.passed:  # a regression that was found stands, however small the test
@@ -78,6 +85,7 @@ def _compare(
             was, now = (sum(map(watch.counts, side)) / len(mine) for side in zip(*mine, strict=True))
             rule = f"must not {'rise' if watch.worse > 0 else 'drop'}" + f" by over {100 * allowed:g}" * (allowed > 0)
             checks.append(Check(task=task, rate=watch.rate, rule=rule, passed=True, candidate=now, baseline=was))
+            checks[-1].worsened = sum(values) > round(allowed * len(values), 9)
             worse |= {(task, pair[1].id): pair for pair, value in zip(mine, values, strict=True) if value > 0}
     for check, harm, p_value in zip(checks, harms, noise.p_values(harms, seed) if harms else [], strict=True):
         check.p_value, check.detectable = p_value, noise.detectable(harm, len(harms))
@@ -138,6 +146,10 @@ def _fraction(name: str, value: float) -> float:
 
 
 def _notes(runs: Mapping[str, Run], earlier: Mapping[str, Run]) -> Iterator[str]:
+    for side, found in (("candidate", runs), ("baseline", earlier)):
+        for task, run in found.items():
+            if run.scoring != "logprob" and (unscored := sum(row.verdict == "unscored" for row in run.rows)):
+                yield f"{task}: {unscored:,} of the {side}'s {len(run.rows):,} replies are unscored, and left out."
     for task, run in runs.items():
         if run.data.demo or run.data.limited:
             yield f"{task} was run {'on the demo' if run.data.demo else 'with --limit'}."

@@ -15,6 +15,8 @@ class Check(BaseModel):
     passed: bool
     candidate: float
     baseline: float | None = None
+    worsened: bool = False
+    """By more than its tolerance, whether or not beyond noise."""
     p_value: float | None = None
     detectable: float | None = None
 
