@@ -4,7 +4,7 @@ An arm loads its model, then returns the work to be timed.
 """
 
 import json
-import resource
+import re
 import sys
 import time
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ import torch
 
 from vidk_metrics.judge import load_judge
 from vidk_tasks.asking import answered
+from vidk_tasks.engines.attention import quick_attention
 from vidk_tasks.engines.local import LocalEngine
 from vidk_tasks.engines.plain import Plain
 from vidk_tasks.labels.probe import Prober, ProbeSettings
@@ -141,8 +142,8 @@ def floor(setup, arm):
     Generated tokens are left out. For DPO, the tokens take a pass for the reference, and each epoch a pass forward and
     one back, the latter counted as one forward too.
     """
-    model, prompt = setup.loaded, setup.prompt("fewshot" if arm in ("fewshot", "rescore") else "zeroshot")
-    chats, stock = [prompt.chat(question) for question in setup.asked], Plain(setup.loaded, setup.processor)
+    model, prompt = setup.engine.path.model, setup.prompt("fewshot" if arm in ("fewshot", "rescore") else "zeroshot")
+    chats = [prompt.chat(question) for question in setup.asked]
     distinct = {picture.digest: picture for chat in chats for picture in pictures(chat)}
     pixels = [
         setup.processor.image_processor([[p.open()]], return_tensors="pt").to(model.device, model.dtype)
@@ -151,8 +152,9 @@ def floor(setup, arm):
     prompts = [setup.engine.path.encode(chat) for chat in chats]
     rows = [prompts[0].embeds[: prompts[0].shared], torch.cat([p.embeds[p.shared :] for p in prompts])]
     length = max(400, len(prompts[0].ids) - prompts[0].shared)
-    decoder = getattr(stock.model.model, "text_model", None) or stock.model.model.language_model
+    decoder = getattr(model.model, "text_model", None) or model.model.language_model
 
+    @quick_attention()
     def see():
         for inputs in pixels if arm != "rescore" else ():
             model.model.get_image_features(**{k: v for k, v in inputs.items() if k.startswith("pixel")})
@@ -176,7 +178,9 @@ def timed(work):
 def main(arm, settings, out):
     setup = Setup(**json.loads(settings))
     result = {"seconds": timed(globals()[{"rescore": "fewshot"}.get(arm, arm)](setup))}
-    on_host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    on_host = (
+        int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
+    )  # ru_maxrss is inherited
     result["memory_mb"] = (torch.cuda.max_memory_allocated() if setup.device != "cpu" else on_host) / 1e6
     if not arm.startswith("stock"):
         result["floor"] = floor(setup, arm)

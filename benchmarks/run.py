@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import redirect_stdout
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -35,7 +36,7 @@ ARMS = {
     "fewshot": Arm("fewshot", "smol", 16, (16,)),
     "rescore": Arm("rescore", "checkpoint", 16, (16,)),
     "stock fewshot": Arm("stock_fewshot", "smol", 16, (2, 1, 4)),
-    "dpo": Arm("dpo", "smol", 8, (8,)),
+    "dpo": Arm("dpo", "smol", 8, (4,)),
     "stock dpo": Arm("stock_dpo", "smol", 8, (1, 2, 4)),
 }
 JOBS = {
@@ -132,7 +133,7 @@ def main():
         {"fewshot"} if "rescore" in options.only else set()
     )
     names = [name for name in ARMS if name in needed]
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):  # DeepSpeed prints when it is imported
         os.environ["VIDK_CACHE"] = scratch
         bench = Bench(Path(scratch), str(device), dtype, 1 if options.quick else options.scale)
         sizes = {name: ARMS[name].batch_sizes[0] if options.quick else bench.best_batch_size(name) for name in names}

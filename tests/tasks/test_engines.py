@@ -1,5 +1,6 @@
 """The fast paths against stock transformers."""
 
+import inspect
 import shutil
 from pathlib import Path
 
@@ -186,3 +187,15 @@ def test_a_damaged_feature_file_is_encoded_again(tiny, questions):
     for *_, path in feature_cache.files(feature_cache.folder()):
         path.write_bytes(path.read_bytes()[:100])
     assert LocalEngine(tiny["llava"]).generate(chats, 4) == before
+
+
+@torch.no_grad()
+@pytest.mark.parametrize("name", ["llava", "qwen"])
+def test_features_in_bf16_are_as_close_to_fp32_as_stock_ones(tiny, questions, name):
+    picture = load(str(questions)).questions[0].image
+    exact, rounded = (
+        Features(*LocalEngine(tiny[name], device="cpu", dtype=dtype).loaded) for dtype in ("fp32", "bf16")
+    )
+    ours, stock = rounded._encode(picture), inspect.unwrap(Features._encode)(rounded, picture)
+    errors = [(found["embeds"] - exact(picture)["embeds"]).norm() for found in (ours, stock)]
+    assert 0 < errors[0] < 1.5 * errors[1]

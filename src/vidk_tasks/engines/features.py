@@ -14,6 +14,7 @@ from torch import Tensor
 from vidk_metrics.errors import VidkError, warn
 from vidk_metrics.storage import FORMAT, digest, replacing
 from vidk_tasks.engines import feature_cache
+from vidk_tasks.engines.attention import quick_attention
 from vidk_tasks.sources.images import Picture
 
 LANGUAGE = re.compile(r"(^|\.)(text_model|language_model|lm_head)\.")
@@ -58,6 +59,7 @@ class Features:
         return entry
 
     @torch.no_grad()
+    @quick_attention()
     def _encode(self, picture: Picture) -> dict[str, Tensor]:
         processor, model = self._processor, self._model
         inputs = processor(
