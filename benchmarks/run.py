@@ -22,7 +22,6 @@ class Arm(NamedTuple):
     function: str
     model: str
     rows: int
-    """With --quick; twice as many without."""
     batch_sizes: tuple[int, ...]
     """The first is the one for --quick."""
 
@@ -74,7 +73,7 @@ class Bench:
 
     def best_batch_size(self, name):
         sizes = ARMS[name].batch_sizes
-        return min(sizes, key=lambda size: self.measure(name, size, 4)["seconds"]) if len(sizes) > 1 else sizes[0]
+        return min(sizes, key=lambda size: self.measure(name, size, 4 * self.scale)["seconds"]) if len(sizes) > 1 else sizes[0]
 
 
 def compare(ours, stock, target):
@@ -119,11 +118,11 @@ def show(results):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="one repeat, half the rows, fixed batch sizes")
+    parser.add_argument("--quick", action="store_true", help="one repeat, at fixed batch sizes")
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--only", nargs="+", choices=JOBS, default=list(JOBS))
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--scale", type=int, default=2, help="multiplies the rows of --quick")
+    parser.add_argument("--scale", type=int, default=1, help="multiplies the rows; a GPU needs 10 or more")
     parser.add_argument("--device")
     parser.add_argument("--dtype")
     options = parser.parse_args()
@@ -135,7 +134,7 @@ def main():
     names = [name for name in ARMS if name in needed]
     with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):  # DeepSpeed prints when it is imported
         os.environ["VIDK_CACHE"] = scratch
-        bench = Bench(Path(scratch), str(device), dtype, 1 if options.quick else options.scale)
+        bench = Bench(Path(scratch), str(device), dtype, options.scale)
         sizes = {name: ARMS[name].batch_sizes[0] if options.quick else bench.best_batch_size(name) for name in names}
         runs = {name: [] for name in names}
         for _ in range(1 if options.quick else options.repeats):  # in turn, so that drift meets both sides alike
