@@ -73,7 +73,11 @@ class Bench:
 
     def best_batch_size(self, name):
         sizes = ARMS[name].batch_sizes
-        return min(sizes, key=lambda size: self.measure(name, size, 4 * self.scale)["seconds"]) if len(sizes) > 1 else sizes[0]
+        return (
+            min(sizes, key=lambda size: self.measure(name, size, 4 * self.scale)["seconds"])
+            if len(sizes) > 1
+            else sizes[0]
+        )
 
 
 def compare(ours, stock, target):
