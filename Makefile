@@ -14,7 +14,7 @@ demo: install
 	$(BIN)/lmms_eval --tasks vidk_fewshot
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

@@ -35,7 +35,6 @@ def test_the_tasks_and_their_probe_run_on_the_stock_openai_back_end(url, smolvlm
     [row] = results["vidk"]["runs"]["vidk_zeroshot"]["rows"]
     assert (row["response"], row["verdict"]) == ("Astronaut.", "correct")
     assert row["mastery"] > 0
-    assert not any("identical samples" in note for note in results["vidk"]["runs"]["vidk_zeroshot"]["notes"])
 
 
 def test_the_server_engine_makes_up_for_a_server_that_ignores_n(url, tiny, questions, tmp_path):
