@@ -8,6 +8,7 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
 
 from vidk_metrics.errors import VidkError, cause
+from vidk_tasks.prompts import Kind
 
 RECIPES = Path(__file__).parent / "recipes"
 Method = Literal["sft", "dpo", "cpo", "orpo"]
@@ -41,6 +42,7 @@ class Stage(Strict):
 class Study(Strict):
     known_share: Share
     suffix: str
+    prompts: Annotated[list[Kind], Field(min_length=1), Listed]
     thresholds: Annotated[list[Literal["base"] | Method], Listed]
     as_in_paper: bool
 

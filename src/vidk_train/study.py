@@ -18,7 +18,6 @@ from vidk_metrics.storage import digest, file_digest, read_record, write_record,
 from vidk_train.config import METHODS, Recipe
 
 _MODULES = {"vidk": "vidk_tasks", "vidk-train": "vidk_train", "lmms_eval": "lmms_eval"}
-_PROMPTS = ("zeroshot", "idk_prompt", "fewshot")
 _NOT_INHERITED = ("VIDK_LABELS", "VIDK_DATA_SPLIT", "VIDK_DATA_IMAGES")
 
 
@@ -65,14 +64,8 @@ class Study:
     def stages(self) -> Iterator[Stage]:
         out, data, plan = self.out, self.out / "data", self.recipe.study
         manifest, again, judge = data / "manifest.json", ["--overwrite"] * self.overwrite, self.variables["VIDK_JUDGE"]
-        settings = [
-            "--known-share",
-            plan.known_share or "natural",
-            "--seed",
-            self.recipe.seed,
-            "--dtype",
-            self.recipe.dtype,
-        ]
+        settings = ["--known-share", plan.known_share or "natural", "--seed", self.recipe.seed]
+        settings += ["--dtype", self.recipe.dtype]
         build = ["vidk", "build", *self.build, "--model", self.model, "--out", data, *settings]
         yield Stage("build", build, manifest, settings=[self.inputs, judge], how=again)
 
@@ -89,22 +82,15 @@ class Study:
         for name in map(str, plan.thresholds):
             (model, reads), file = models[name], out / "thresholds" / f"{name}.json"
             command = ["vidk", "calibrate", data, "--model", model, "--out", file, "--dtype", self.recipe.dtype]
-            yield Stage(
-                f"calibrate {name}", command + ["--with-train"] * (name == "base"), file, [manifest, *reads], judge
-            )
+            command += [f"--prompt={prompt}" for prompt in plan.prompts] + ["--with-train"] * (name == "base")
+            yield Stage(f"calibrate {name}", command, file, [manifest, *reads], judge)
             scored[f"{name}-threshold"] = f"pretrained={model},threshold={file}", [*reads, file]
 
-        runs = out / "runs"
+        runs, asked = out / "runs", [f"vidk_{prompt}" for prompt in plan.prompts]
+        asked += [f"vidk_{name}_{kind}" for name in self.benchmarks for kind in plan.prompts if kind != "idk_prompt"]
         for name, (arguments, reads) in scored.items():
-            tasks = [f"vidk_{prompt}" for prompt in _PROMPTS] + ["vidk_refusal_logprob"] * (name in models)
-            tasks += [f"vidk_{data_set}_{prompt}" for data_set in self.benchmarks for prompt in ("zeroshot", "fewshot")]
-            command = [
-                "lmms_eval",
-                "--tasks",
-                ",".join(tasks),
-                "--model_args",
-                f"{arguments},dtype={self.recipe.dtype}",
-            ]
+            tasks = ",".join(asked + ["vidk_refusal_logprob"] * (name in models))
+            command = ["lmms_eval", "--tasks", tasks, "--model_args", f"{arguments},dtype={self.recipe.dtype}"]
             command += ["--output_path", runs / name]
             yield Stage(f"score {name}", command, runs / name, [manifest, *reads], self.variables)
 
@@ -113,7 +99,7 @@ class Study:
         yield Stage("text control", command, control, [manifest, runs / "base"], parallel=False)
         compared = [*(runs / name for name in scored), control]
         for report in (out / "report.html", out / "report.csv"):
-            command = ["vidk", "leaderboard", *compared, "--rank", "vidk_zeroshot", "--out", report]
+            command = ["vidk", "leaderboard", *compared, "--rank", asked[0], "--out", report]
             yield Stage(report.name, command, report, compared, parallel=False)
 
     def run(self, dry_run: bool = False) -> None:

@@ -15,6 +15,13 @@ def test_the_plan_passes_everything_on(tiny, questions, tmp_path, caplog):
     assert not (tmp_path / "out").exists()
 
 
+def test_a_study_can_be_kept_to_one_prompt(tiny, questions, tmp_path):
+    options = ["--set", "study.prompts=fewshot", "--vizwiz", "somewhere", "--recipe", "cpu", "--dry-run"]
+    plan = vidk_train("study", questions, "--model", tiny["llava"], "--out", tmp_path / "out", *options).out
+    assert all(words in plan for words in ("--prompt=fewshot", "vidk_vizwiz_fewshot", "--rank vidk_fewshot"))
+    assert "zeroshot" not in plan
+
+
 def test_a_study_runs_to_its_report_and_repeats_only_what_changed(tiny, questions, tmp_path, monkeypatch):
     build_for(tiny["llava"], questions, tmp_path / "warm", probe={"max_new_tokens": 64})  # so that some are Known
     monkeypatch.setenv("VIDK_SUFFIX", "")

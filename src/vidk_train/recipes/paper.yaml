@@ -23,5 +23,6 @@ orpo: {learning_rate: 1.0e-6, epochs: 3, scheduler: cosine, warmup: 0, beta: 0.1
 study:
   known_share: 0.6 # of each split
   suffix: ""
+  prompts: [zeroshot, idk_prompt, fewshot] # the report is ranked on the first
   thresholds: [base] # the models that get a confidence threshold on top
   as_in_paper: true # warn when the selector or the LLM judge is missing
