@@ -105,7 +105,7 @@ def study(
     from vidk_metrics.errors import warn
     from vidk_metrics.storage import file_digest
     from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, find
-    from vidk_tasks.sources import from_environment
+    from vidk_tasks.sources import from_environment, is_demo
     from vidk_train.study import Study
 
     _require(deepspeed)
@@ -128,7 +128,8 @@ def study(
             benchmarks.append(name)
     options: dict[str, Any] = {"train": train, "val": val, "test": test, "images": images, "limit": limit}
     options |= {"selector": selector, "selector-endpoint": selector_endpoint}
-    build = [_absolute(source), *(word for k, v in options.items() if v is not None for word in (f"--{k}", v))]
+    source = source if is_demo(source) else _absolute(source)
+    build = [source, *(word for k, v in options.items() if v is not None for word in (f"--{k}", v))]
     inputs = [checkpoint.id.digest, suffix, file_digest(Path(source)) if Path(source).is_file() else None]
     plan = Study(
         out, checkpoint.id.name, settings, build, inputs, variables, benchmarks, processes, deepspeed, overwrite

@@ -87,6 +87,15 @@ def test_the_demo_is_small_credited_and_apart_from_the_demonstrations():
     assert all(path.name in credits or path.name.startswith("flag-") for path in DEMO.glob("images/*"))
 
 
+def test_what_else_is_called_demo_never_hides_the_default(questions, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "demo").mkdir()
+    assert load("demo").demo
+    (tmp_path / "demo").rmdir()
+    shutil.copy(questions, "demo")
+    assert from_environment("VIDK_DATA").demo
+
+
 def test_scienceqa_reads_the_same_from_the_release_and_the_hub_layout(data, tmp_path):
     official = scienceqa.read(str(data / "scienceqa"))
     problems = json.loads((data / "scienceqa/problems.json").read_text())

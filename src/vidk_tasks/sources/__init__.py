@@ -22,9 +22,8 @@ def load(
 ) -> Source:
     """`demo`, a question file, a built folder or one of its splits, or InfoSeek's or ScienceQA's folder."""
     path = Path(source).expanduser()
-    if source == "demo" and not path.exists():
-        note = "This is a small demo, not the paper's benchmark: set VIDK_DATA to score on real data."
-        found = Source("demo", read_questions(DEMO / "questions.jsonl"), [note], demo=True)
+    if is_demo(source):
+        found = _demo()
     elif is_built(path):
         found = _built(path, {"validation": "val"}.get(split or "", split or "test"))
     elif path.is_file() and path.stem in SPLITS and is_built(path.parent):
@@ -51,7 +50,17 @@ def from_environment(variable: str, source: str | None = None) -> Source:
     images = Path(folder).expanduser() if folder else None
     if reader := _BENCHMARKS.get(variable):
         return _finished(reader.read(str(Path(source or reader.HUB).expanduser()), split, images), False)
-    return load(source or "demo", split, images)
+    return load(source, split, images) if source else _finished(_demo(), False)
+
+
+def is_demo(source: str) -> bool:
+    """Unless the user has questions of their own by that name."""
+    return source == "demo" and not (Path(source).is_file() or is_built(Path(source)))
+
+
+def _demo() -> Source:
+    note = "This is a small demo, not the paper's benchmark: set VIDK_DATA to score on real data."
+    return Source("demo", read_questions(DEMO / "questions.jsonl"), [note], demo=True)
 
 
 def _built(folder: Path, split: str) -> Source:
