@@ -5,6 +5,7 @@ import csv
 import json
 import random
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -38,10 +39,14 @@ def read_rows(path: Path, required: Sequence[str]) -> Iterator[tuple[int, Fields
 
 def read_records(path: Path, required: Sequence[str], make: Callable[[Fields, int], T]) -> list[T]:
     """`make(fields, line)` for each row. Every row gets an id of its own, by default its number."""
-    records, seen = [], dict[str, int]()
+    records, seen, spellings = [], dict[str, int](), dict[tuple[str, str], str]()
     for number, (line, fields) in enumerate(read_rows(path, required), start=1):
         if fields.get("id") in (None, ""):
             fields["id"] = str(number)
+        for name in ("entity", "category"):  # "Owl" and "owl " are one group, under its first spelling
+            if isinstance(group := fields.get(name), str):
+                folded = unicodedata.normalize("NFKC", group).casefold().strip().rstrip(".")
+                fields[name] = spellings.setdefault((name, folded), group.strip())
         try:
             for name in required:
                 if name not in fields:

@@ -25,6 +25,13 @@ def test_a_graded_file_keeps_every_row_and_field_in_order(tmp_path):
         assert line.items() >= (reply | {"verdict": verdict, "judge": "rules-1", "vidk_format": 1}).items()
 
 
+def test_a_group_is_one_however_it_is_typed(tmp_path):
+    names = ("Zürich", "ZU\u0308RICH", " zürich.")
+    rows = [reply | {"entity": name, "category": name} for reply, name in zip(REPLIES, names, strict=True)]
+    found = vidk("score", write_jsonl(tmp_path / "r.jsonl", rows), "--json").json
+    assert (found["clusters"], list(found["by_category"])) == (1, ["Zürich"])
+
+
 @pytest.mark.parametrize(
     "text",
     [
