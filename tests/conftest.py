@@ -10,8 +10,9 @@ settings.register_profile("quick", derandomize=True, max_examples=60, deadline=N
 settings.load_profile("quick")
 
 DATA = os.environ.get("VIDK_TEST_DATA")
-for name in [name for name in os.environ if name.startswith(("VIDK_", "OPENAI_"))]:
-    del os.environ[name]
+for name in set(os.environ) - {"VIDK_TEST_DATA"}:  # the workers read that one from here
+    if name.startswith(("VIDK_", "OPENAI_")):
+        del os.environ[name]
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 
