@@ -14,6 +14,7 @@ for name in set(os.environ) - {"VIDK_TEST_DATA"}:  # the workers read that one f
     if name.startswith(("VIDK_", "OPENAI_")):
         del os.environ[name]
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ["COLUMNS"] = "200"  # or tables wrap to the terminal that runs the tests
 
 
 @pytest.fixture(scope="session", autouse=True)
