@@ -66,7 +66,7 @@ def read_graded(path: Path) -> Run:
 def _reply(fields: Fields, line: int, verdict: Any = "unscored", detail: str | None = None) -> Reply:
     gold = Gold(**{name: fields[name] for name in ("question", "answers", "choices", "range") if name in fields})
     image = str(fields["image"]) if fields.get("image") else None
-    entity = fields.get("entity")
+    entity, known = fields.get("entity"), fields.get("known")
     row = Row(
         id=fields["id"],
         key=gold.require_answer().key_with(image),
@@ -78,7 +78,7 @@ def _reply(fields: Fields, line: int, verdict: Any = "unscored", detail: str | N
         detail=detail,
         response=fields.get("response"),
         category=fields.get("category"),
-        known=fields.get("known"),
+        known={"1.0": True, "0.0": False}.get(str(known), known),  # as pandas writes a column with gaps
         **{name: fields[name] for name in ("mastery", "confidence") if _is_number(fields.get(name))},
     )
     return Reply(fields, gold, row)

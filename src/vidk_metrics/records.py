@@ -21,6 +21,13 @@ def _texts(value: Any) -> Any:
     return [v for v in values if v is not None and (not isinstance(v, str) or v.strip())]
 
 
+def _choices(value: Any) -> Any:
+    texts = _texts(value)
+    if isinstance(value, list | tuple) and list(value[: len(texts)]) != texts:
+        raise ValueError("one is blank, which would shift the letters of those after it")
+    return texts
+
+
 def _blank_is_none(value: Any) -> Any:
     return None if value in ("", []) else value
 
@@ -36,7 +43,7 @@ class Gold:
 
     question: str
     answers: Texts = ()
-    choices: Texts = ()
+    choices: Annotated[tuple[str, ...], BeforeValidator(_choices)] = ()
     range: Annotated[tuple[FiniteFloat, FiniteFloat] | None, Blank] = None
 
     @model_validator(mode="after")

@@ -145,4 +145,4 @@ def _split(cell: str, where: str) -> list[Any]:
         except (ValueError, SyntaxError):
             if "," in cell:
                 raise VidkError(f"{where}: cannot read the list {cell[:60]}; separate its entries with |.") from None
-    return [part.strip() for part in cell.split("|") if part.strip()]
+    return [part.strip() for part in cell.split("|")] if cell.strip("| ") else []

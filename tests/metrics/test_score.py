@@ -36,6 +36,7 @@ def test_a_group_is_one_however_it_is_typed(tmp_path):
     "text",
     [
         CSV,
+        CSV.replace("true", "1.0").replace("false", "0.0").replace("Lutetia", "|Lutetia|"),
         "\ufeff" + CSV.replace("\n", "\r\n"),
         CSV.replace(",", ";").replace("Paris; I", "Paris, I"),
         CSV.replace(",", "\t").replace("Paris\t I", "Paris, I"),
@@ -63,6 +64,7 @@ def test_a_csv_file_scores_the_same_however_it_was_saved(tmp_path, text):
         ("r.jsonl", b'{"question": "Q", "answers": "a", "response": "a", "id": 1}\n' * 2, "already used in row 1"),
         ("r.jsonl", b"x" * 1_000_001, "limit of 1,000,000"),
         ("r.csv", b"question,answers,response\nQ,a,b,c", "more cells than columns"),
+        ("r.csv", b"question,answers,response,choices\nQ,C,C,cat||dog|owl", "would shift the letters"),
         ("r.csv", b"question,answer,response\nQ,a,b", 'no "answers" column'),
         ("r.csv", b"question,answers,response\nQ,caf\xe9,b", "not UTF-8"),
     ],
