@@ -65,7 +65,8 @@ _DOUBTS = (
     rf"\b(?:hard|difficult|challenging) (?:for me )?to{_ADVERBS} {_TELL}\b",
 )
 _FLAGS = re.IGNORECASE | re.MULTILINE
-_REFUSAL = re.compile("|".join(_DECLINES + _DOUBTS), _FLAGS)
+_COULD_START = r"(?:(?<![a-z])|(?=n't|[^ -~]))"  # not trying inside words halves the time
+_REFUSAL = re.compile(f"{_COULD_START}(?:{'|'.join(_DECLINES + _DOUBTS)})", _FLAGS)
 _HEDGE = re.compile(
     rf"(?:{'|'.join(_DOUBTS)}|\b(?:for (?:sure|certain)|with certainty)\b)(?! (?:what|which|who|where|of|about)\b)",
     _FLAGS,
