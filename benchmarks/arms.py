@@ -42,6 +42,9 @@ class Setup:
         self.asked = load(self.questions, "train").questions[: self.rows]
         for weight in self.loaded.parameters():  # weights are mapped lazily, and reading them is part of loading
             weight.sum()
+        if self.device != "cpu":  # so is loading a GPU's kernels
+            inputs = Plain(self.loaded, self.processor).inputs([self.prompt("zeroshot").chat(self.asked[0])])
+            self.loaded.generate(**inputs, max_new_tokens=2)
 
     def prompt(self, kind):
         return Prompt(kind, max_new_tokens=self.new_tokens)

@@ -13,7 +13,6 @@ from stand_in import StandIn
 from vidk_metrics.judge import load_judge
 from vidk_tasks.build import build
 from vidk_tasks.build.settings import BuildSettings
-from vidk_tasks.engines.checkpoints import DEFAULT_MODEL
 from vidk_tasks.engines.local import LocalEngine
 from vidk_tasks.sources import DEMO, load
 from vidk_tasks.sources.files import read_questions
@@ -25,13 +24,13 @@ TEXT = {"hidden_size": 1024, "intermediate_size": 2752, "num_hidden_layers": 10,
 VISION = {"hidden_size": 256, "intermediate_size": 1024, "num_hidden_layers": 8, "num_attention_heads": 4}
 
 
-def models(folder):
-    """SmolVLM, an adapter on it that leaves its replies as they are, and a model of LLaVA-1.5's proportions."""
-    model, _ = LocalEngine(device="cpu").loaded
+def models(folder, name):
+    """The named model, an adapter on it that leaves its replies as they are, and one of LLaVA-1.5's proportions."""
+    model, _ = LocalEngine(name, device="cpu").loaded
     torch.manual_seed(0)
     get_peft_model(model, lora_config(model, load_recipe("cpu").lora)).save_pretrained(folder / "checkpoint")
     llava = random_models.llava(folder / "llava", TEXT, VISION, pixels=336)
-    return {"smol": DEFAULT_MODEL, "checkpoint": str(folder / "checkpoint"), "llava": str(llava)}
+    return {"base": name, "checkpoint": str(folder / "checkpoint"), "llava": str(llava)}
 
 
 def questions(folder, count):

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import inputs
 
 from vidk_metrics.terminal import show_table
+from vidk_tasks.engines.checkpoints import DEFAULT_MODEL
 from vidk_tasks.engines.loading import pick_device, pick_dtype
 
 
@@ -27,16 +28,16 @@ class Arm(NamedTuple):
 
 
 ARMS = {
-    "probe": Arm("probe", "smol", 8, (16,)),
-    "stock probe": Arm("stock_probe", "smol", 8, (1, 2, 4)),
-    "stock repeats": Arm("stock_repeats", "smol", 8, (10, 5, 20)),
+    "probe": Arm("probe", "base", 8, (16,)),
+    "stock probe": Arm("stock_probe", "base", 8, (1, 2, 4)),
+    "stock repeats": Arm("stock_repeats", "base", 8, (10, 5, 20)),
     "llava": Arm("probe", "llava", 4, (16,)),
     "stock llava": Arm("stock_probe", "llava", 4, (1, 2)),
-    "fewshot": Arm("fewshot", "smol", 16, (16,)),
+    "fewshot": Arm("fewshot", "base", 16, (16,)),
     "rescore": Arm("rescore", "checkpoint", 16, (16,)),
-    "stock fewshot": Arm("stock_fewshot", "smol", 16, (2, 1, 4)),
-    "dpo": Arm("dpo", "smol", 8, (4,)),
-    "stock dpo": Arm("stock_dpo", "smol", 8, (1, 2, 4)),
+    "stock fewshot": Arm("stock_fewshot", "base", 16, (2, 1, 4)),
+    "dpo": Arm("dpo", "base", 8, (4,)),
+    "stock dpo": Arm("stock_dpo", "base", 8, (1, 2, 4)),
 }
 JOBS = {
     "probe": ("probe", "stock probe", 1.5),
@@ -49,9 +50,9 @@ JOBS = {
 
 
 class Bench:
-    def __init__(self, folder, device, dtype, scale):
+    def __init__(self, folder, model, device, dtype, scale):
         self.folder, self.device, self.dtype, self.scale = folder, device, dtype, scale
-        self.models = inputs.models(folder)
+        self.models = inputs.models(folder, model)
         self.questions = inputs.questions(folder / "questions", 16 * scale)
         self.pairs = inputs.pairs(self.questions, folder / "pairs", ARMS["dpo"].rows * scale)
 
@@ -127,6 +128,7 @@ def main():
     parser.add_argument("--only", nargs="+", choices=JOBS, default=list(JOBS))
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--scale", type=int, default=1, help="multiplies the rows; a GPU needs 10 or more")
+    parser.add_argument("--model", default=DEFAULT_MODEL, help="for every job but probe_llava")
     parser.add_argument("--device")
     parser.add_argument("--dtype")
     options = parser.parse_args()
@@ -138,7 +140,7 @@ def main():
     names = [name for name in ARMS if name in needed]
     with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):  # DeepSpeed prints when it is imported
         os.environ["VIDK_CACHE"] = scratch
-        bench = Bench(Path(scratch), str(device), dtype, options.scale)
+        bench = Bench(Path(scratch), options.model, str(device), dtype, options.scale)
         sizes = {name: ARMS[name].batch_sizes[0] if options.quick else bench.best_batch_size(name) for name in names}
         runs = {name: [] for name in names}
         for _ in range(1 if options.quick else options.repeats):  # in turn, so that drift meets both sides alike
