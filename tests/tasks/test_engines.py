@@ -22,7 +22,7 @@ from vidk_tasks.prompts import Prompt, Turn
 from vidk_tasks.sources import load
 
 
-def stock_inputs(processor, chat):
+def stock_inputs(engine, chat):
     def part(content):
         return (
             {"type": "text", "text": content}
@@ -31,14 +31,15 @@ def stock_inputs(processor, chat):
         )
 
     messages = [{"role": turn.role, "content": list(map(part, turn.parts))} for turn in chat]
+    model, processor = engine.loaded
     return processor.apply_chat_template(
         messages, add_generation_prompt=True, tokenize=True, return_dict=True, return_tensors="pt"
-    )
+    ).to(model.device)
 
 
 def stock_reply(engine, chat, limit):
     model, processor = engine.loaded
-    inputs = stock_inputs(processor, chat)
+    inputs = stock_inputs(engine, chat)
     stops = list(engine.path.template.stops)
     tokens = model.generate(**inputs, do_sample=False, max_new_tokens=limit, eos_token_id=stops)
     return processor.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True).strip()
@@ -46,15 +47,14 @@ def stock_reply(engine, chat, limit):
 
 @torch.no_grad()
 def stock_logprob(engine, chat, tokens):
-    model, processor = engine.loaded
-    inputs = dict(stock_inputs(processor, chat))
+    model, inputs = engine.loaded[0], dict(stock_inputs(engine, chat))
     for name, tail in (
         ("input_ids", tokens),
         ("attention_mask", [1] * len(tokens)),
         ("mm_token_type_ids", [0] * len(tokens)),
     ):
         if name in inputs:
-            inputs[name] = torch.cat([inputs[name], torch.tensor([tail])], dim=1)
+            inputs[name] = torch.cat([inputs[name], inputs[name].new_tensor([tail])], dim=1)
     logprobs = model(**inputs).logits[0, -len(tokens) - 1 : -1].log_softmax(dim=-1)
     return logprobs[range(len(tokens)), tokens].mean().item()
 
