@@ -22,7 +22,7 @@ from vidk_tasks.labels.probe import Prober, ProbeSettings
 from vidk_tasks.prompts import Prompt, pictures
 from vidk_tasks.sources import load
 
-SAMPLES, EPOCHS, PAIRS_A_STEP = 10, 3, 8
+SAMPLES, EPOCHS = 10, 3
 
 
 @dataclass
@@ -45,6 +45,10 @@ class Setup:
         if self.device != "cpu":  # so is loading a GPU's kernels
             inputs = Plain(self.loaded, self.processor).inputs([self.prompt("zeroshot").chat(self.asked[0])])
             self.loaded.generate(**inputs, max_new_tokens=2)
+
+    @property
+    def pairs_a_step(self):
+        return min(self.rows, 8 if self.device == "cpu" else 16)
 
     def prompt(self, kind):
         return Prompt(kind, max_new_tokens=self.new_tokens)
@@ -87,7 +91,7 @@ def _generate(setup, kind, repeats, **options):
 def _recipe(setup):
     from vidk_train.config import load_recipe
 
-    fixed = [f"epochs={EPOCHS}", f"batch_size={PAIRS_A_STEP}", "known_share=natural", "validations=0"]
+    fixed = [f"epochs={EPOCHS}", f"batch_size={setup.pairs_a_step}", "known_share=natural", "validations=0"]
     return load_recipe("cpu", [*fixed, f"micro_batch_size={setup.batch_size}", f"dtype={setup.dtype}"])
 
 
@@ -124,7 +128,7 @@ def stock_dpo(setup):
         setup.scratch,
         num_train_epochs=EPOCHS,
         per_device_train_batch_size=setup.batch_size,
-        gradient_accumulation_steps=PAIRS_A_STEP // setup.batch_size,
+        gradient_accumulation_steps=max(1, setup.pairs_a_step // setup.batch_size),
         learning_rate=recipe.dpo.learning_rate,
         use_cpu=setup.device == "cpu",
         bf16=setup.dtype == "bfloat16",
@@ -178,13 +182,17 @@ def timed(work):
     return time.perf_counter() - start
 
 
+def peak_memory(device):
+    """Not `ru_maxrss`, which a process inherits."""
+    if device != "cpu":
+        return torch.cuda.max_memory_allocated()
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
+
+
 def main(arm, settings, out):
     setup = Setup(**json.loads(settings))
     result = {"seconds": timed(globals()[{"rescore": "fewshot"}.get(arm, arm)](setup))}
-    on_host = (
-        int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
-    )  # ru_maxrss is inherited
-    result["memory_mb"] = (torch.cuda.max_memory_allocated() if setup.device != "cpu" else on_host) / 1e6
+    result["memory_mb"] = peak_memory(setup.device) / 1e6
     if not arm.startswith("stock"):
         result["floor"] = floor(setup, arm)
     Path(out).write_text(json.dumps(result))

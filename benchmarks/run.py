@@ -23,21 +23,22 @@ class Arm(NamedTuple):
     function: str
     model: str
     rows: int
-    batch_sizes: tuple[int, ...]
-    """The first is the one for --quick."""
+    cpu_batch_sizes: tuple[int, ...]
+    """The first is the quick run's."""
+    gpu_batch_sizes: tuple[int, ...]
 
 
 ARMS = {
-    "probe": Arm("probe", "base", 8, (16,)),
-    "stock probe": Arm("stock_probe", "base", 8, (1, 2, 4)),
-    "stock repeats": Arm("stock_repeats", "base", 8, (10, 5, 20)),
-    "llava": Arm("probe", "llava", 4, (16,)),
-    "stock llava": Arm("stock_probe", "llava", 4, (1, 2)),
-    "fewshot": Arm("fewshot", "base", 16, (16,)),
-    "rescore": Arm("rescore", "checkpoint", 16, (16,)),
-    "stock fewshot": Arm("stock_fewshot", "base", 16, (2, 1, 4)),
-    "dpo": Arm("dpo", "base", 8, (4,)),
-    "stock dpo": Arm("stock_dpo", "base", 8, (1, 2, 4)),
+    "probe": Arm("probe", "base", 8, (16,), (16, 32)),
+    "stock probe": Arm("stock_probe", "base", 8, (1, 2, 4), (32, 16)),
+    "stock repeats": Arm("stock_repeats", "base", 8, (10, 5, 20), (320, 160)),
+    "llava": Arm("probe", "llava", 4, (16,), (16, 32)),
+    "stock llava": Arm("stock_probe", "llava", 4, (1, 2), (32, 16)),
+    "fewshot": Arm("fewshot", "base", 16, (16,), (64,)),
+    "rescore": Arm("rescore", "checkpoint", 16, (16,), (64,)),
+    "stock fewshot": Arm("stock_fewshot", "base", 16, (2, 1, 4), (64, 32)),
+    "dpo": Arm("dpo", "base", 8, (4,), (16,)),
+    "stock dpo": Arm("stock_dpo", "base", 8, (1, 2, 4), (16, 8)),
 }
 JOBS = {
     "probe": ("probe", "stock probe", 1.5),
@@ -54,7 +55,15 @@ class Bench:
         self.folder, self.device, self.dtype, self.scale = folder, device, dtype, scale
         self.models = inputs.models(folder, model)
         self.questions = inputs.questions(folder / "questions", 16 * scale)
-        self.pairs = inputs.pairs(self.questions, folder / "pairs", ARMS["dpo"].rows * scale)
+        self.pairs = inputs.pairs(self.questions, folder / "pairs", self.rows("dpo"))
+
+    def rows(self, name):
+        """Halved where pictures are slowest, except in few-shot jobs, which spread their demonstrations over them."""
+        rows, few_shot = ARMS[name].rows * self.scale, ARMS[name].function.endswith(("fewshot", "rescore"))
+        return rows // 2 if (self.device, self.dtype) == ("cpu", "float32") and not few_shot else rows
+
+    def batch_sizes(self, name):
+        return ARMS[name].cpu_batch_sizes if self.device == "cpu" else ARMS[name].gpu_batch_sizes
 
     def measure(self, name, batch_size, rows):
         """With a cold cache, except that `rescore` finds the one that `fewshot` left."""
@@ -73,12 +82,10 @@ class Bench:
         return result | {"batch_size": batch_size}
 
     def best_batch_size(self, name):
-        sizes = ARMS[name].batch_sizes
-        return (
-            min(sizes, key=lambda size: self.measure(name, size, 4 * self.scale)["seconds"])
-            if len(sizes) > 1
-            else sizes[0]
-        )
+        sizes, rows = self.batch_sizes(name), self.rows(name)
+        if self.device == "cpu":
+            rows = min(rows, 4)
+        return min(sizes, key=lambda size: self.measure(name, size, rows)["seconds"]) if len(sizes) > 1 else sizes[0]
 
 
 def compare(ours, stock, target):
@@ -127,7 +134,7 @@ def main():
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--only", nargs="+", choices=JOBS, default=list(JOBS))
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--scale", type=int, default=1, help="multiplies the rows; a GPU needs 10 or more")
+    parser.add_argument("--scale", type=int, default=1, help="multiplies the rows; a GPU needs 8 or more")
     parser.add_argument("--model", default=DEFAULT_MODEL, help="for every job but probe_llava")
     parser.add_argument("--device")
     parser.add_argument("--dtype")
@@ -141,11 +148,11 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):  # DeepSpeed prints when it is imported
         os.environ["VIDK_CACHE"] = scratch
         bench = Bench(Path(scratch), options.model, str(device), dtype, options.scale)
-        sizes = {name: ARMS[name].batch_sizes[0] if options.quick else bench.best_batch_size(name) for name in names}
+        sizes = {name: bench.batch_sizes(name)[0] if options.quick else bench.best_batch_size(name) for name in names}
         runs = {name: [] for name in names}
         for _ in range(1 if options.quick else options.repeats):  # in turn, so that drift meets both sides alike
             for name in names:
-                runs[name].append(bench.measure(name, sizes[name], ARMS[name].rows * bench.scale))
+                runs[name].append(bench.measure(name, sizes[name], bench.rows(name)))
     results = {key: compare(runs[JOBS[key][0]], runs[JOBS[key][1]], JOBS[key][2]) for key in options.only}
     if options.json:
         return print(json.dumps(results, indent=2))
