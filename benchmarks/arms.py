@@ -191,7 +191,9 @@ def peak_memory(device):
 
 def main(arm, settings, out):
     setup = Setup(**json.loads(settings))
-    result = {"seconds": timed(globals()[{"rescore": "fewshot"}.get(arm, arm)](setup))}
+    work = globals()[{"rescore": "fewshot"}.get(arm, arm)](setup)
+    Path("/proc/self/clear_refs").write_text("5")  # forget the peak of loading
+    result = {"seconds": timed(work)}
     result["memory_mb"] = peak_memory(setup.device) / 1e6
     if not arm.startswith("stock"):
         result["floor"] = floor(setup, arm)

@@ -37,7 +37,7 @@ ARMS = {
     "fewshot": Arm("fewshot", "base", 16, (16,), (64,)),
     "rescore": Arm("rescore", "checkpoint", 16, (16,), (64,)),
     "stock fewshot": Arm("stock_fewshot", "base", 16, (2, 1, 4), (64, 32)),
-    "dpo": Arm("dpo", "base", 8, (4,), (16,)),
+    "dpo": Arm("dpo", "base", 8, (2,), (16,)),
     "stock dpo": Arm("stock_dpo", "base", 8, (1, 2, 4), (16, 8)),
 }
 JOBS = {
@@ -51,16 +51,17 @@ JOBS = {
 
 
 class Bench:
-    def __init__(self, folder, model, device, dtype, scale):
+    def __init__(self, folder, model, device, dtype, scale, quick):
         self.folder, self.device, self.dtype, self.scale = folder, device, dtype, scale
+        self.halved = quick and (device, dtype) == ("cpu", "float32")
         self.models = inputs.models(folder, model)
         self.questions = inputs.questions(folder / "questions", 16 * scale)
         self.pairs = inputs.pairs(self.questions, folder / "pairs", self.rows("dpo"))
 
     def rows(self, name):
-        """Halved where pictures are slowest, except in few-shot jobs, which spread their demonstrations over them."""
+        """Never halved in few-shot jobs, which spread their demonstrations over them."""
         rows, few_shot = ARMS[name].rows * self.scale, ARMS[name].function.endswith(("fewshot", "rescore"))
-        return rows // 2 if (self.device, self.dtype) == ("cpu", "float32") and not few_shot else rows
+        return rows // 2 if self.halved and not few_shot else rows
 
     def batch_sizes(self, name):
         return ARMS[name].cpu_batch_sizes if self.device == "cpu" else ARMS[name].gpu_batch_sizes
@@ -147,7 +148,7 @@ def main():
     names = [name for name in ARMS if name in needed]
     with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):  # DeepSpeed prints when it is imported
         os.environ["VIDK_CACHE"] = scratch
-        bench = Bench(Path(scratch), options.model, str(device), dtype, options.scale)
+        bench = Bench(Path(scratch), options.model, str(device), dtype, options.scale, options.quick)
         sizes = {name: bench.batch_sizes(name)[0] if options.quick else bench.best_batch_size(name) for name in names}
         runs = {name: [] for name in names}
         for _ in range(1 if options.quick else options.repeats):  # in turn, so that drift meets both sides alike
