@@ -2,7 +2,9 @@
 
 import os
 from datetime import timedelta
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from tqdm import tqdm
 
 T = TypeVar("T")
 
@@ -13,6 +15,12 @@ def rank() -> int:
 
 def world_size() -> int:
     return int(os.environ.get("WORLD_SIZE", "1"))
+
+
+def progress(title: str | None, **options: Any) -> tqdm:
+    """A bar on the first process, if it has a title. Passing `disable=False` would override `TQDM_DISABLE`."""
+    hidden: dict[str, Any] = {} if title and rank() == 0 else {"disable": True}
+    return tqdm(desc=title, unit="question", **options, **hidden)
 
 
 def join() -> None:

@@ -1,9 +1,10 @@
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 from stand_in import StandIn
-from support import read_jsonl, vidk, write_picture
+from support import python, read_jsonl, vidk, write_picture
 
 from vidk_metrics.errors import VidkError
 from vidk_metrics.judge import load_judge
@@ -92,3 +93,10 @@ def test_a_server_that_does_not_sample_cannot_add_to_the_labels_of_its_weights(q
     with pytest.raises(VidkError, match="identical samples"):
         Prober(greedy, load_judge("rules"), ProbeSettings())(found)
     assert probe(questions)[1] == 23
+
+
+@pytest.mark.parametrize(("variables", "shown"), [({}, True), ({"TQDM_DISABLE": "1"}, False), ({"RANK": "1"}, False)])
+def test_progress_is_shown_by_the_first_process_unless_turned_off(variables, shown):
+    others = {name: value for name, value in os.environ.items() if name != "TQDM_DISABLE"}
+    done = python("-c", "from vidk_tasks import ranks; ranks.progress('Probing', total=1)", env=others | variables)
+    assert (done.status, "Probing" in done.err) == (0, shown)

@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from tqdm import tqdm
-
 from vidk_tasks import ranks
 from vidk_tasks.build.select import Finding, Selector, dropped_for
 from vidk_tasks.labels.probe import Label, Prober
@@ -27,7 +25,7 @@ def collect(
 ) -> Collected:
     """`need` counts rows by label, or under None for any label. The batch size does not change the outcome."""
     found, have = Collected(), Counter[bool | None]()
-    with tqdm(desc="Probing", total=len(order), unit="question", disable=ranks.rank() > 0) as bar:
+    with ranks.progress("Probing", total=len(order)) as bar:
         for question, findings, label in _examined(order, prober, selector):
             found.looked_at += 1
             if findings:

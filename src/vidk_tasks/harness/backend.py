@@ -4,7 +4,6 @@ from typing import Any
 
 from lmms_eval.api.model import lmms
 from PIL import Image
-from tqdm import tqdm
 
 from vidk_metrics.errors import VidkError
 from vidk_tasks import ranks
@@ -70,7 +69,7 @@ class VidkHF(lmms):
     def generate_until(self, requests: list[Any]) -> list[str]:
         if self.threshold:
             raise VidkError("A threshold holds only for the prompts of vidk's tasks; run other tasks without it.")
-        return [self._generate(*request.args[1:]) for request in tqdm(requests, "Asking", disable=self.rank > 0)]
+        return [self._generate(*request.args[1:]) for request in ranks.progress("Asking", iterable=requests)]
 
     def loglikelihood(self, requests: list[Any]) -> list[Any]:
         raise VidkError(f"{requests[0].task_name} needs log-likelihoods, and vidk_hf only generates.")

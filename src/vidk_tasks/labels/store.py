@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from tqdm import tqdm
-
 from vidk_metrics.storage import Journal
 from vidk_tasks import ranks
 
@@ -27,8 +25,7 @@ def in_batches(
     kept = journal or dict[str, V]()
     values = {keys[index]: kept[keys[index]] for batch in mine for index in batch if keys[index] in kept}
     todo = [left for batch in mine if (left := [index for index in batch if keys[index] not in values])]
-    hidden = not (title and todo) or ranks.rank() > 0
-    with tqdm(desc=title, total=sum(map(len, mine)), initial=len(values), unit="question", disable=hidden) as bar:
+    with ranks.progress(title if todo else None, total=sum(map(len, mine)), initial=len(values)) as bar:
         for batch in todo:
             values |= work(batch)
             bar.update(len(batch))
