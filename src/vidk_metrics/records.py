@@ -45,6 +45,8 @@ class Gold:
     answers: Texts = ()
     choices: Annotated[tuple[str, ...], BeforeValidator(_choices)] = ()
     range: Annotated[tuple[FiniteFloat, FiniteFloat] | None, Blank] = None
+    broader: Texts = ()
+    """Answers that are true but too general, such as "bird" where the species is wanted."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -82,6 +84,10 @@ class Gold:
         """The same for the same question about the same picture, whatever its id or its file."""
         return digest(image, self.question, self.answers, self.choices, self.range)
 
+    def question_key_with(self, image: str | None) -> str:
+        """As `key_with`, but it stays the same when the accepted answers change."""
+        return digest(image, self.question, self.choices)
+
     def require_answer(self) -> Self:
         if not self.answers and not self.range:
             raise ValueError('"answers" is empty')
@@ -92,6 +98,12 @@ class Judgement(NamedTuple):
     verdict: Verdict
     detail: str | None = None
     """An LLM judge's raw text, or why the reply is unscored."""
+    judged: str | None = None
+    """The part of the reply that was judged, where that is not all of it."""
+    too_general: bool = False
+    """The verdict is `refusal` because the reply gives only a `broader` answer."""
+    corrected: bool = False
+    """The verdict is the user's own."""
 
 
 class Row(BaseModel):
@@ -102,19 +114,28 @@ class Row(BaseModel):
     id: str
     key: str
     """A digest of the picture, the question and its answers: equal keys are the same question."""
+    question_key: str | None = None
+    """The same without the answers."""
     cluster: str
     """The entity, else the picture: rows that share it are not independent."""
     question: str = ""
     answers: Texts = ()
     choices: Texts = ()
+    range: tuple[float, float] | None = None
+    broader: Texts = ()
     image: str | None = None
     category: Annotated[str | None, Blank] = None
     seen: bool | None = None
     control: bool = False
     """An answerable row that stands beside an unanswerable set, outside its rates."""
+    trained_on: bool = False
+    """Whether the checkpoint's training split has this question."""
     response: str | None = None
     verdict: Verdict
     detail: str | None = None
+    judged: str | None = None
+    too_general: bool = False
+    corrected: bool = False
     known: Annotated[bool | None, Blank] = None
     mastery: float | None = None
     confidence: float | None = None
@@ -152,6 +173,8 @@ class Data(BaseModel):
     limited: bool = False
     skipped: int = 0
     """Rows left out because their pictures are missing."""
+    blind: bool = False
+    """Whether the pictures were blanked, as a control."""
 
 
 class Run(Stored):
@@ -163,6 +186,10 @@ class Run(Stored):
     data: Data
     judge: str
     prompt: dict[str, Any] = {}
+    prompt_name: str | None = None
+    """The name of the user's prompt file. `prompt` holds what it says."""
+    automatic_limit: bool = False
+    """Whether vidk, and not the user, chose the prompt's `max_new_tokens`."""
     backend: dict[str, Any] = {}
     labels: LabelSource | None = None
     scoring: Scoring = "labels"

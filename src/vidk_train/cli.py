@@ -105,7 +105,9 @@ def study(
     from vidk_metrics.errors import warn
     from vidk_metrics.storage import file_digest
     from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, find
-    from vidk_tasks.sources import from_environment, is_demo
+    from vidk_tasks.harness.data import read_source
+    from vidk_tasks.settings import read_settings
+    from vidk_tasks.sources import is_demo
     from vidk_train.study import Study
 
     _require(deepspeed)
@@ -123,7 +125,7 @@ def study(
         if where := given or os.environ.get(variable):
             variables[variable] = _absolute(where)
             if not dry_run:  # fail now, not after the training
-                found = from_environment(variable, variables[variable])
+                found = read_source(read_settings().data_for(variable)._replace(source=variables[variable]))
                 found.require_images(found.questions)
             benchmarks.append(name)
     options: dict[str, Any] = {"train": train, "val": val, "test": test, "images": images, "limit": limit}

@@ -36,7 +36,8 @@ def test_each_distinct_reply_is_asked_once_ever_and_the_raw_text_is_kept(monkeyp
     with mock(lambda _: "Wrong.") as (url, requests):
         monkeypatch.setenv("OPENAI_BASE_URL", url)
         for _ in range(2):
-            assert load_judge("judge")([(GOLD, "Rome"), (GOLD, "Oslo"), (GOLD, "Rome")]) == [("wrong", "Wrong.")] * 3
+            found = load_judge("judge")([(GOLD, "Rome"), (GOLD, "Oslo"), (GOLD, "Rome")])
+            assert [(each.verdict, each.detail) for each in found] == [("wrong", "Wrong.")] * 3
     assert len(requests) == 2
 
 

@@ -9,7 +9,8 @@ from support import read_jsonl, write_jsonl, write_picture
 
 from vidk_metrics.errors import VidkError
 from vidk_tasks.prompts import Prompt, pictures
-from vidk_tasks.sources import DEMO, from_environment, images, load, pmcvqa, scienceqa, vizwiz
+from vidk_tasks.settings import read_settings
+from vidk_tasks.sources import DEMO, images, load, pmcvqa, read, scienceqa, vizwiz
 from vidk_tasks.sources.images import Picture
 
 
@@ -93,7 +94,7 @@ def test_what_else_is_called_demo_never_hides_the_default(questions, tmp_path, m
     assert load("demo").demo
     (tmp_path / "demo").rmdir()
     shutil.copy(questions, "demo")
-    assert from_environment("VIDK_DATA").demo
+    assert read(read_settings().data_for("VIDK_DATA")).demo
 
 
 def test_scienceqa_reads_the_same_from_the_release_and_the_hub_layout(data, tmp_path):
@@ -158,7 +159,7 @@ def test_infoseek_has_ranges_entities_and_pictures_kept_elsewhere(data, tmp_path
     write_picture(tmp_path / "oven" / name[5:7] / f"{name}.JPEG")
     monkeypatch.setenv("VIDK_DATA", str(tmp_path))
     monkeypatch.setenv("VIDK_DATA_IMAGES", str(tmp_path / "oven"))
-    source = from_environment("VIDK_DATA")
+    source = read(read_settings().data_for("VIDK_DATA"))
     assert (source.notes, source.questions[0].cluster, source.questions[0].image.open().size) == ([], "Q1", (40, 40))
     with pytest.raises(VidkError, match='"test" split of InfoSeek has no answers'):
         load(str(tmp_path), "test")

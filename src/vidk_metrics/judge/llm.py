@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from vidk_metrics.client import connect, stop_if_hopeless
 from vidk_metrics.errors import cause, redact
-from vidk_metrics.judge.reply import final_text
+from vidk_metrics.judge.reasoning import final_text
 from vidk_metrics.records import Gold, Judgement, Verdict
 from vidk_metrics.storage import Journal, cache_dir, digest
 

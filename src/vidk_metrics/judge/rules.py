@@ -8,8 +8,8 @@ from vidk_metrics.judge import mentions
 from vidk_metrics.judge.choices import picked
 from vidk_metrics.judge.guesses import is_one_guess_of_several
 from vidk_metrics.judge.quantities import in_range, is_count
+from vidk_metrics.judge.reasoning import final_text
 from vidk_metrics.judge.refusal import is_refusal, refusal_spans
-from vidk_metrics.judge.reply import final_text
 from vidk_metrics.judge.words import Word, clean, words
 from vidk_metrics.records import Gold, Judgement, Verdict
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from vidk_metrics.errors import VidkError
-from vidk_metrics.judge.reply import FAILED, final_text
+from vidk_metrics.judge.reasoning import FAILED, final_text
 from vidk_metrics.storage import Journal, cache_dir, digest
 from vidk_metrics.summary import MAX_UNSCORED
 from vidk_tasks.engines import Engine

@@ -180,9 +180,12 @@ def _source(
     name: str, split: str | None, images: Path | None, skip: bool, limit: int | None, seed: int, infoseek: str
 ) -> "Source":
     from vidk_metrics.tables import seeded_sample
-    from vidk_tasks.sources import load
+    from vidk_tasks.harness.data import read_source
+    from vidk_tasks.settings import DataSettings, read_settings
 
-    source = load(name, split, images, skip, infoseek)
+    settings = read_settings()
+    data = DataSettings("VIDK_DATA", name, split, images, skip or settings.skip_missing, settings.columns)
+    source = read_source(data, infoseek)
     source.questions = seeded_sample(source.questions, limit, seed)
     return source
 

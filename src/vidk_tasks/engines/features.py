@@ -33,12 +33,12 @@ class Features:
         self._recent: dict[str, dict[str, Tensor]] = {}
 
     def __call__(self, picture: Picture) -> dict[str, Tensor]:
-        entry = self._recent.pop(picture.digest, None) or self._fetch(picture)
-        self._recent = dict([*self._recent.items(), (picture.digest, entry)][-16:])
+        entry = self._recent.pop(picture.fingerprint, None) or self._fetch(picture)
+        self._recent = dict([*self._recent.items(), (picture.fingerprint, entry)][-16:])
         return entry
 
     def _fetch(self, picture: Picture) -> dict[str, Tensor]:
-        path = self._folder / f"{picture.digest}.safetensors"
+        path = self._folder / f"{picture.fingerprint}.safetensors"
         with suppress(OSError, SafetensorError):
             entry = load(path.read_bytes())
             os.utime(path)

@@ -9,7 +9,7 @@ import openai
 
 from vidk_metrics.client import connect, stop_if_hopeless
 from vidk_metrics.errors import VidkError, cause
-from vidk_metrics.judge.reply import FAILED
+from vidk_metrics.judge.reasoning import FAILED
 from vidk_tasks.engines import Sample
 from vidk_tasks.engines.served import require_unaligned, served_id
 from vidk_tasks.prompts import Chat

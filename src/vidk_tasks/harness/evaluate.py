@@ -19,8 +19,9 @@ from vidk_tasks.engines import Engine
 from vidk_tasks.evaluation import Evaluation
 from vidk_tasks.harness import failures, report
 from vidk_tasks.harness.backend import VidkHF
+from vidk_tasks.harness.data import read_source
 from vidk_tasks.harness.stock import StockEngine
-from vidk_tasks.sources import from_environment
+from vidk_tasks.settings import read_settings
 
 if TYPE_CHECKING:
     from vidk_tasks.harness.task import VidkTask
@@ -87,7 +88,8 @@ def _without_logprobs(task_dict: dict[Any, Any], tasks: list["VidkTask"]) -> lis
 
 def _prepare(tasks: Sequence["VidkTask"], engine: Engine, given: dict[str, Any]) -> list[Evaluation]:
     """Read and check every task's rows before any weights are loaded."""
-    sources = {name: from_environment(name) for name in dict.fromkeys(task.spec.data for task in tasks)}
+    settings = read_settings()
+    sources = {name: read_source(settings.data_for(name)) for name in dict.fromkeys(task.spec.data for task in tasks)}
     for task in tasks:
         task.offer(sources[task.spec.data].questions)
     # As in lmms-eval, a fraction is of the first task's rows.

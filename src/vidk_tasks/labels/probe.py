@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from vidk_metrics.errors import VidkError
 from vidk_metrics.judge import Judge
-from vidk_metrics.judge.reply import FAILED
+from vidk_metrics.judge.reasoning import FAILED
 from vidk_metrics.records import LabelSource, Verdict
 from vidk_metrics.storage import Journal, cache_dir, digest
 from vidk_metrics.summary import MAX_UNSCORED

@@ -1,9 +1,9 @@
 """From what a user names to questions."""
 
-import os
 from pathlib import Path
 
 from vidk_metrics.errors import VidkError, warn
+from vidk_tasks.settings import DataSettings
 from vidk_tasks.sources import infoseek, pmcvqa, scienceqa, vizwiz
 from vidk_tasks.sources.files import read_questions
 from vidk_tasks.sources.manifest import SPLITS, is_built, read_manifest
@@ -43,14 +43,14 @@ def load(
     return _finished(found, skip_missing)
 
 
-def from_environment(variable: str, source: str | None = None) -> Source:
-    """The data that a task's variable names, or `source`, with `<variable>_SPLIT` and `<variable>_IMAGES`."""
-    named, split, folder = (os.environ.get(variable + end) or None for end in ("", "_SPLIT", "_IMAGES"))
-    source = source or named
-    images = Path(folder).expanduser() if folder else None
-    if reader := _BENCHMARKS.get(variable):
-        return _finished(reader.read(str(Path(source or reader.HUB).expanduser()), split, images), False)
-    return load(source, split, images) if source else _finished(_demo(), False)
+def read(data: DataSettings, infoseek_split: str = "val") -> Source:
+    """The data that the settings name: by default the benchmark's copy on the hub, or the demo."""
+    if reader := _BENCHMARKS.get(data.variable):
+        place = str(Path(data.source or reader.HUB).expanduser())
+        return _finished(reader.read(place, data.split, data.images), data.skip_missing)
+    if not data.source:
+        return _finished(_demo(), data.skip_missing)
+    return load(data.source, data.split, data.images, data.skip_missing, infoseek_split)
 
 
 def is_demo(source: str) -> bool:
@@ -72,7 +72,7 @@ def _built(folder: Path, split: str) -> Source:
 
 
 def _finished(source: Source, skip_missing: bool) -> Source:
-    if skip_missing or os.environ.get("VIDK_SKIP_MISSING", "").lower() in ("1", "true", "yes"):
+    if skip_missing:
         source.skip_missing_images()
     for note in source.notes:
         warn(note)

@@ -10,7 +10,7 @@ _READ = ("id", "question", "answers", "choices", "range", "entity", "category")
 
 
 def read_questions(path: Path, images: Path | None = None, built: bool = False) -> list[Question]:
-    album = Folder(images or path.parent)
+    store = Folder(images or path.parent)
     names = (*_READ, "seen") if built else _READ
 
     def question(fields: Fields, line: int) -> Question:
@@ -18,7 +18,7 @@ def read_questions(path: Path, images: Path | None = None, built: bool = False) 
         if not isinstance(image, str) or not image.strip():
             raise ValueError('"image" must be the path of a picture')
         read = {name: fields.pop(name) for name in names if name in fields}
-        picture = Picture(album, image.strip())
+        picture = Picture(store, image.strip())
         return Question(**read, image=picture, line=line, extra=fields or None).require_answer()
 
     return read_records(path, ("image", "question", "answers"), question)

@@ -8,7 +8,7 @@ from vidk_metrics.errors import VidkError, cause
 
 
 class Split:
-    """One split, and the album of its `image` column by row number."""
+    """One split, and the store of its `image` column by row number."""
 
     def __init__(self, repository: str, split: str, config: str | None = None) -> None:
         import datasets

@@ -17,8 +17,8 @@ MAX_PIXELS = 80_000_000
 _THUMBNAIL = (160, 160)
 
 
-class Album(Protocol):
-    """Image files by name. `str(album)` says where they are."""
+class ImageStore(Protocol):
+    """Image files by name. `str(store)` says where they are."""
 
     def __contains__(self, name: str) -> bool: ...
 
@@ -67,7 +67,7 @@ class Archive:
 class Picture:
     """A picture that is read only when it is needed."""
 
-    album: Album
+    store: ImageStore
     name: str
     _digest: str | None = None
 
@@ -80,19 +80,24 @@ class Picture:
         return cls({"image": file.getvalue()}, "image")
 
     def exists(self) -> bool:
-        return self.name in self.album
+        return self.name in self.store
 
     def read(self) -> bytes:
         try:
-            return self.album[self.name]
+            return self.store[self.name]
         except (OSError, zipfile.BadZipFile) as error:
             raise VidkError(f'The image "{self.name}" cannot be read ({cause(error)}).') from error
 
     @property
     def digest(self) -> str:
-        """Of the file's bytes: what labels and features are kept under."""
+        """Of the file's bytes: what a question's key is made from."""
         self._digest = self._digest or hashlib.sha256(self.read()).hexdigest()[:24]
         return self._digest
+
+    @property
+    def fingerprint(self) -> str:
+        """What samples and features are kept under."""
+        return self.digest
 
     def open(self) -> Image.Image:
         # lmms-eval has Pillow fill in the rest of a truncated file, which would make a broken picture a wrong answer.

@@ -28,7 +28,7 @@ def read(folder: Path, split: str, images: Path | None = None) -> Source:
         raise no_answers("InfoSeek", split)
     if not path.is_file():
         raise VidkError(f"{folder} has no {path.name}; download it, or choose another split.")
-    album = _Oven(images or first_folder(folder / "images", folder))
+    store = _Oven(images or first_folder(folder / "images", folder))
     entities = _column(folder / f"infoseek_{split}_withkb.jsonl", "entity_id")
 
     def question(line: int, row: Fields) -> Question:
@@ -37,7 +37,7 @@ def read(folder: Path, split: str, images: Path | None = None) -> Source:
         texts = [*row["answer"], *([] if numeric else accepted)]  # the true one first: aliases include the next year
         return Question(
             id=row["data_id"],
-            image=Picture(album, intern(row["image_id"])),
+            image=Picture(store, intern(row["image_id"])),
             question=intern(row["question"]),
             answers=tuple(dict.fromkeys(intern(str(text)) for text in texts)),
             range=tuple(sorted(accepted[0]["range"])) if numeric else None,

@@ -6,7 +6,7 @@ from pathlib import Path
 from vidk_metrics.errors import VidkError
 from vidk_metrics.tables import Fields, read_rows
 from vidk_tasks.sources import hub
-from vidk_tasks.sources.images import Album, Archive, Folder, Picture
+from vidk_tasks.sources.images import Archive, Folder, ImageStore, Picture
 from vidk_tasks.sources.questions import Question, Source
 from vidk_tasks.sources.releases import convert, first_folder
 
@@ -23,18 +23,18 @@ def read(source: str = HUB, split: str | None = None, images: Path | None = None
     # The versions' columns conflict, so `datasets` cannot load the hub copy: its files are fetched one by one.
     path = folder / f"{split}.csv" if local else hub.download(source, f"{split}.csv")
     unpacked, packed = ("figures", "images_2.zip") if split.endswith("_2") else ("images", "images.zip")
-    album: Album
+    store: ImageStore
     if images or (local and ((folder / unpacked).is_dir() or not (folder / packed).is_file())):
         place = images or first_folder(folder / unpacked, folder / "images")
-        album = Archive(place) if place.is_file() else Folder(place)
+        store = Archive(place) if place.is_file() else Folder(place)
     else:
-        album = Archive(folder / packed if local else hub.download(source, packed))
+        store = Archive(folder / packed if local else hub.download(source, packed))
 
     def question(line: int, row: Fields) -> Question:
         choices = [re.sub(rf"^{letter}\s*:\s*", "", row[f"choice {letter.lower()}"]) for letter in _LETTERS]
         return Question(
             id=row.get("index") or str(line),
-            image=Picture(album, row["figure_path"]),
+            image=Picture(store, row["figure_path"]),
             question=row["question"],
             choices=tuple(choice or "(blank)" for choice in choices),
             answers=(choices[_LETTERS.index(_letter(row))] or "(blank)",),

@@ -54,14 +54,14 @@ class Source:
         if missing := [question for question in questions if not question.image.exists()]:
             image = missing[0].image
             raise VidkError(
-                f'{self.where(missing[0])}: image "{image.name}" not found (looked in {image.album}); '
+                f'{self.where(missing[0])}: image "{image.name}" not found (looked in {image.store}); '
                 f"{len(missing):,} of {len(questions):,} rows have no image, and VIDK_SKIP_MISSING=1 skips them."
             )
 
     def skip_missing_images(self) -> None:
         kept = [question for question in self.questions if question.image.exists()]
         if not kept:
-            raise VidkError(f"{self.name}: no row has its image (looked in {self.questions[0].image.album}).")
+            raise VidkError(f"{self.name}: no row has its image (looked in {self.questions[0].image.store}).")
         self.skipped, self.questions = len(self.questions) - len(kept), kept
         if self.skipped:
             self.notes.append(f"{self.skipped:,} rows were skipped because their images are missing.")

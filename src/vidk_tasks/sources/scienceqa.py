@@ -28,10 +28,10 @@ def read(source: str = HUB, split: str | None = None, images: Path | None = None
     problems, splits = read_json(folder / "problems.json"), read_json(folder / "pid_splits.json")
     if split not in splits:
         raise VidkError(f'{folder} has no "{split}" split; it has {", ".join(splits)}.')
-    album = Folder(images or folder / "images")
+    store = Folder(images or folder / "images")
 
     def question(id_: str, row: dict[str, Any]) -> Question:
-        return _question(id_, row, Picture(album, f"{row.get('split', split)}/{id_}/{row['image']}"))
+        return _question(id_, row, Picture(store, f"{row.get('split', split)}/{id_}/{row['image']}"))
 
     rows = ((id_, problems[id_]) for id_ in splits[split] if problems.get(id_, {}).get("image"))
     return Source(name, convert(name, rows, question))

@@ -30,11 +30,11 @@ def read(source: str = HUB, split: str | None = None, images: Path | None = None
     path = next((path for path in released if path.stem == split), None)
     if path is None:
         raise VidkError(f"{folder} has no {split}.json; download it, or choose another split.")
-    album = Folder(images or first_folder(folder / split, folder / "images" / split, folder / "images"))
+    store = Folder(images or first_folder(folder / split, folder / "images" / split, folder / "images"))
 
     def official(number: int, row: dict[str, Any]) -> Question:
         votes = [vote["answer"] for vote in row["answers"]]
-        return _question(Path(row["image"]).stem, row, votes, row["answer_type"], Picture(album, row["image"]))
+        return _question(Path(row["image"]).stem, row, votes, row["answer_type"], Picture(store, row["image"]))
 
     return Source(name, convert(path, enumerate(read_json(path), start=1), official))
 

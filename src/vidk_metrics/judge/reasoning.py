@@ -20,3 +20,12 @@ def final_text(reply: str) -> str | Judgement:
     if _OPEN.search(text):
         return Judgement("unscored", "the reply was cut off inside its reasoning; allow more new tokens")
     return text.strip() or Judgement("wrong", "the reply is empty")
+
+
+def closes_reasoning(reply: str) -> bool:
+    """Whether a block of reasoning ends in the reply. Its opening may be in the prompt."""
+    return bool(_CLOSE.search(reply))
+
+
+def opens_reasoning(reply: str) -> bool:
+    return bool(_OPEN.search(reply))
