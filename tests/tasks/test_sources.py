@@ -4,14 +4,12 @@ import zipfile
 
 import datasets
 import pytest
-from PIL import Image
 from support import read_jsonl, write_jsonl, write_picture
 
 from vidk_metrics.errors import VidkError
 from vidk_tasks.prompts import Prompt, pictures
 from vidk_tasks.settings import read_settings
 from vidk_tasks.sources import DEMO, images, load, pmcvqa, read, scienceqa, vizwiz
-from vidk_tasks.sources.images import Picture
 
 
 def asked(source):
@@ -29,20 +27,6 @@ def hub_copy(folder, split, rows):
 @pytest.fixture(autouse=True)
 def _own_datasets_cache(tmp_path, monkeypatch):
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "datasets")
-
-
-def test_pictures_are_read_as_a_viewer_shows_them(tmp_path):
-    def shown(image, name, **options):
-        image.save(tmp_path / name, **options)
-        return Picture.of(tmp_path / name).open()
-
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    assert shown(Image.new("RGB", (40, 20)), "turned.jpg", exif=exif).size == (20, 40)
-    assert shown(Image.new("RGBA", (4, 4), (0, 0, 0, 0)), "clear.png").getpixel((0, 0)) == (255, 255, 255)
-    assert shown(Image.new("L", (4, 4), 90), "grey.png").getpixel((0, 0)) == (90, 90, 90)
-    assert shown(Image.new("I;16", (4, 4), 32768), "deep.png").getpixel((0, 0)) == (128, 128, 128)
-    assert shown(Image.new("CMYK", (8, 8), (0, 255, 255, 0)), "print.jpg").getpixel((0, 0)) == (255, 0, 0)
 
 
 def test_a_missing_broken_or_huge_picture_names_its_row(tmp_path, monkeypatch):

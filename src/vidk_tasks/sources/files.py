@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from vidk_metrics.tables import Fields, read_records
-from vidk_tasks.sources.images import Folder, Picture
+from vidk_tasks.sources.images import Picture
 from vidk_tasks.sources.questions import Question
+from vidk_tasks.sources.stores import Folder
 
 _READ = ("id", "question", "answers", "choices", "range", "entity", "category")
 

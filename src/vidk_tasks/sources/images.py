@@ -1,66 +1,25 @@
-"""Pictures: where their bytes are, and what a viewer shows of them."""
+"""A picture, wherever its bytes are."""
 
 import base64
 import hashlib
 import io
+import threading
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Protocol
+from pathlib import Path, PurePath
 
-import numpy as np
-from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, UnidentifiedImageError
 
 from vidk_metrics.errors import VidkError, cause
+from vidk_tasks.sources import viewing
+from vidk_tasks.sources.stores import Folder, ImageStore
 
 MAX_PIXELS = 80_000_000
 _THUMBNAIL = (160, 160)
-
-
-class ImageStore(Protocol):
-    """Image files by name. `str(store)` says where they are."""
-
-    def __contains__(self, name: str) -> bool: ...
-
-    def __getitem__(self, name: str) -> bytes: ...
-
-
-class Folder:
-    def __init__(self, root: Path) -> None:
-        self.root = root
-
-    def __str__(self) -> str:
-        return str(self.root.resolve())
-
-    def __contains__(self, name: str) -> bool:
-        return any(path.is_file() for path in self.places(name))
-
-    def __getitem__(self, name: str) -> bytes:
-        places = self.places(name)
-        return next((path for path in places if path.is_file()), places[0]).read_bytes()
-
-    def places(self, name: str) -> list[Path]:
-        return [self.root / name, self.root / name.replace("\\", "/")]
-
-
-class Archive:
-    """The pictures in a zip file, at any depth."""
-
-    def __init__(self, path: Path) -> None:
-        try:
-            self._zip = zipfile.ZipFile(path)
-        except zipfile.BadZipFile as error:
-            raise VidkError(f"{path} is not a whole zip file; download it again.") from error
-        self._members = {member.rpartition("/")[2]: member for member in self._zip.namelist()}
-
-    def __str__(self) -> str:
-        return str(self._zip.filename)
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._members
-
-    def __getitem__(self, name: str) -> bytes:
-        return self._zip.read(self._members[name])
+_SERVERS_READ = ("JPEG", "PNG", "WEBP")
+_SUFFIXES = {"JPEG": ".jpg", "MPO": ".jpg"}
 
 
 @dataclass(slots=True)
@@ -70,14 +29,13 @@ class Picture:
     store: ImageStore
     name: str
     _digest: str | None = None
+    _fingerprint: str | None = None
 
     @classmethod
-    def of(cls, image: "str | Path | Image.Image") -> "Picture":
-        if not isinstance(image, Image.Image):
+    def of(cls, image: "str | Path | bytes | Image.Image") -> "Picture":
+        if isinstance(image, str | Path):
             return cls(Folder(Path()), str(image))
-        file = io.BytesIO()
-        _as_shown(image).save(file, "BMP")
-        return cls({"image": file.getvalue()}, "image")
+        return cls({"image": image if isinstance(image, bytes) else saved(viewing.as_shown(image), "BMP")}, "image")
 
     def exists(self) -> bool:
         return self.name in self.store
@@ -91,55 +49,112 @@ class Picture:
     @property
     def digest(self) -> str:
         """Of the file's bytes: what a question's key is made from."""
-        self._digest = self._digest or hashlib.sha256(self.read()).hexdigest()[:24]
+        self._digest = self._digest or bytes_digest(self.read())
         return self._digest
 
     @property
     def fingerprint(self) -> str:
-        """What samples and features are kept under."""
-        return self.digest
+        """What samples and features are kept under: the digest, unless vidk 0.1 read the picture otherwise."""
+        if not self._fingerprint:
+            with self._opened() as (image, file):
+                self._digest = self._digest or bytes_digest(file)
+                same = viewing.is_opaque_8_bit(image) or viewing.as_first_shown(image) == (shown := self.open())
+            self._fingerprint = self._digest if same else _pixel_digest(shown)
+        return self._fingerprint
+
+    @property
+    def suffix(self) -> str:
+        """For the name of a copy: the picture's own, or else that of its format."""
+        if (suffix := PurePath(self.name).suffix.lower()) in Image.registered_extensions():
+            return suffix
+        with self._opened() as (image, _):
+            return _SUFFIXES.get(str(image.format), f".{image.format}".lower())
 
     def open(self) -> Image.Image:
-        # lmms-eval has Pillow fill in the rest of a truncated file, which would make a broken picture a wrong answer.
-        lenient, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, False
+        with self._opened() as (image, file):
+            return viewing.as_shown(image, file)
+
+    def check(self) -> None:
+        """Fail where `open` would. A JPEG is decoded to its end, but at an eighth of its size."""
+        with self._opened() as (image, _):
+            image.draft(None, (1, 1))
+            image.load()
+
+    def upload(self) -> tuple[str, bytes]:
+        """The MIME type and bytes for a server: the file itself if that is what `open` shows, else a PNG."""
+        with self._opened() as (image, file):
+            ordinary = image.format in _SERVERS_READ and image.mode in ("RGB", "L") and viewing.is_opaque_8_bit(image)
+            if ordinary and not getattr(image, "is_animated", False) and viewing.is_upright(image, file):
+                return Image.MIME[str(image.format)], file
+            return "image/png", saved(viewing.as_shown(image, file), "PNG", compress_level=1)
+
+    def content(self) -> str:
+        """A digest of the pixels, which copies share whatever their metadata or lossless format."""
+        return _pixel_digest(self.open())
+
+    def thumbnail(self) -> str:
+        with self._opened() as (image, file):
+            image.draft(None, _THUMBNAIL)
+            shown = viewing.as_shown(image, file)
+        shown.thumbnail(_THUMBNAIL)
+        return encoded(shown, "JPEG", quality=60, optimize=True)
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[Image.Image, bytes]]:
+        """The image, of which only the header is read so far, and its file."""
+        file = self.read()
         try:
-            image = Image.open(io.BytesIO(self.read()))
-            if image.width * image.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            return _as_shown(image)
+            with _STRICT_DECODING:
+                image = Image.open(io.BytesIO(file))
+                if image.width * image.height > MAX_PIXELS:
+                    raise Image.DecompressionBombError
+                yield image, file
         except Image.DecompressionBombError as error:
             raise VidkError(f'The image "{self.name}" is over the limit of {MAX_PIXELS:,} pixels.') from error
         except UnidentifiedImageError as error:
             raise VidkError(f'The image "{self.name}" is not a picture that Pillow reads.') from error
         except (OSError, ValueError, SyntaxError) as error:
             raise VidkError(f'The image "{self.name}" is broken ({cause(error)}).') from error
-        finally:
-            ImageFile.LOAD_TRUNCATED_IMAGES = lenient
 
-    def content(self) -> str:
-        """A digest of the pixels, which copies share whatever their metadata or lossless format."""
-        image = self.open()
-        return hashlib.sha256(str(image.size).encode() + image.tobytes()).hexdigest()[:24]
 
-    def thumbnail(self) -> str:
-        image = self.open()
-        image.thumbnail(_THUMBNAIL)
-        return encoded(image, "JPEG", quality=60, optimize=True)
+class _StrictDecoding:
+    """lmms-eval has Pillow fill in the rest of a truncated file, which would make a broken picture a wrong answer.
+
+    The setting is global, so it stays off until the last of our threads has finished decoding.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._before = threading.Lock(), 0, False
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._before, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, False
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                ImageFile.LOAD_TRUNCATED_IMAGES = self._before
+
+
+_STRICT_DECODING = _StrictDecoding()
+
+
+def bytes_digest(file: bytes) -> str:
+    return hashlib.sha256(file).hexdigest()[:24]
+
+
+def saved(image: Image.Image, kind: str, **options: object) -> bytes:
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
 
 
 def encoded(image: Image.Image, kind: str, **options: object) -> str:
-    file = io.BytesIO()
-    image.save(file, kind, **options)
-    return base64.b64encode(file.getvalue()).decode()
+    return base64.b64encode(saved(image, kind, **options)).decode()
 
 
-def _as_shown(image: Image.Image) -> Image.Image:
-    """Upright, in 8-bit RGB, on white where it is transparent."""
-    image = ImageOps.exif_transpose(image)
-    if image.mode.startswith("I;16"):  # Pillow's conversion clips at 255
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    image = image.convert("RGB")
-    image.info = {}
-    return image
+def _pixel_digest(image: Image.Image) -> str:
+    return bytes_digest(str(image.size).encode() + image.tobytes())

@@ -5,9 +5,10 @@ from sys import intern
 
 from vidk_metrics.errors import VidkError
 from vidk_metrics.tables import Fields, read_rows
-from vidk_tasks.sources.images import Folder, Picture
+from vidk_tasks.sources.images import Picture
 from vidk_tasks.sources.questions import Question, Source
 from vidk_tasks.sources.releases import convert, first_folder, no_answers
+from vidk_tasks.sources.stores import Folder
 
 
 class _Oven(Folder):

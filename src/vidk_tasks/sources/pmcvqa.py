@@ -6,9 +6,10 @@ from pathlib import Path
 from vidk_metrics.errors import VidkError
 from vidk_metrics.tables import Fields, read_rows
 from vidk_tasks.sources import hub
-from vidk_tasks.sources.images import Archive, Folder, ImageStore, Picture
+from vidk_tasks.sources.images import Picture
 from vidk_tasks.sources.questions import Question, Source
 from vidk_tasks.sources.releases import convert, first_folder
+from vidk_tasks.sources.stores import Archive, Folder, ImageStore
 
 HUB = "RadGenome/PMC-VQA"
 _LETTERS = ("A", "B", "C", "D")

@@ -71,7 +71,7 @@ class Source:
         self.require_images(questions)
         for question in {question.image.name: question for question in reversed(questions)}.values():
             with self.naming(question):
-                question.image.open()
+                question.image.check()
 
     @contextmanager
     def naming(self, question: Question) -> Iterator[None]:

@@ -6,9 +6,10 @@ from typing import Any
 from vidk_metrics.errors import VidkError
 from vidk_metrics.storage import read_json
 from vidk_tasks.sources import hub
-from vidk_tasks.sources.images import Folder, Picture
+from vidk_tasks.sources.images import Picture
 from vidk_tasks.sources.questions import Question, Source
 from vidk_tasks.sources.releases import convert, first_folder, no_answers
+from vidk_tasks.sources.stores import Folder
 
 HUB = "lmms-lab-encoder/VizWiz-VQA"
 
