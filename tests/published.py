@@ -1,6 +1,7 @@
 """Replies that others published, as (gold, reply) cases."""
 
 import json
+import random
 import re
 
 from vidk_metrics.records import Gold
@@ -28,3 +29,14 @@ def infoseek(data):
         gold = {"answers": row["answer"], "range": sorted(accepted[0]["range"])} if numeric else {"answers": accepted}
         cases.append((Gold(question=row["question"], **gold), row["pred"]))
     return cases, [bool(row["judge_correct"]) for row in rows], [bool(row["official_correct"]) for row in official]
+
+
+def half(data, name, held_out):
+    """One half of a set of replies. The rules were written without reading the held-out half."""
+    rows = [json.loads(line) for line in (data / f"replies/{name}.jsonl").read_text().split("\n") if line]
+    random.Random(0).shuffle(rows)
+    return rows[len(rows) // 2 :] if held_out else rows[: len(rows) // 2]
+
+
+def case(row):
+    return Gold(question=row["question"], answers=row["answers"], choices=row.get("choices") or ()), row["response"]

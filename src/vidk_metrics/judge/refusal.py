@@ -1,87 +1,37 @@
-"""Refusals in ordinary wording, and the hedged guesses that only sound like them."""
+"""Whether a reply declines, or only hedges a guess."""
 
 import re
+from collections.abc import Collection, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
 
-_NOT = r"(?:not|n't|never|cannot|cant|dont|unable to|no way (?:to|of|for me to))"
-_ADVERBS = (
-    r"(?: (?:\w+ly|even|quite|too|very|be|been|possible for me to|seem to|100%|in a position to"
-    r"|(?:able|possible|allowed|permitted|trained|equipped|designed) to)){0,3}"
-)
-_TELL = (
-    r"(?:know(?:ing)?|tell(?:ing)?|say|answer(?:ed)?|identif(?:y|ied)|determin(?:e|ed|able)|recogni[sz](?:e|ed)"
-    r"|recall|remember|ascertain(?:ed)?|discern(?:ed)?|make out|infer(?:red)?|pinpoint|figure out|calculated?"
-    r"|computed?|specify|assess)"
-)
-_SOURCE = (
-    r"(?:image|picture|photo\w*|information|context|text|evidence|data|documents?|details|question|excerpt"
-    r"|statements?|filing|results)"
-)
-_PICTURE = r"(?:image|picture|photo\w*)"
-_FACT = r"(?:name|identity|answer|species|date|location)"
-_INFORMATION = r"(?:information|info|context|details?|data|knowledge|evidence|clues?|indication)"
+from vidk_metrics.judge.declines import DECLINES, DOUBTS
+from vidk_metrics.judge.phrases import in_any_language, whole_words
+from vidk_metrics.judge.words import clean, stem
 
-_DECLINES = (
-    # The speaker cannot.
-    rf"\b(?:i|we)(?:'m|'re|'ve|'d| \w+){{0,3}}? ?{_NOT}{_ADVERBS} (?:{_TELL}|help|assist|provide|give|name|find"
-    r"|see|read|confirm|verify|access|understand|comment|offer|guess|familiar|aware|place"
-    rf"|(?:have|possess)(?: [\w-]+){{0,4}}? (?:{_INFORMATION}|access|answer|idea|clue|ability))\b",
-    r"(?:^|(?<=[,.] ))(?:(?:do not|don'?t) know|unable to)\b",
-    rf"{_NOT} something (?:that )?i(?: can| could|'m able to)? {_TELL}\b",
-    r"\b(?:no (?:idea|clue)|dunno|idk|beats me|wish i knew|unknown to me|i(?:'m| am) unfamiliar)\b",
-    r"\b(?:beyond|outside)(?: \w+){0,3}? my(?: \w+)? (?:knowledge|expertise|abilit|capabilit)",
-    r"\bi(?:'d| \w+){0,2}? (?:decline|refuse|rather not|lack)\b",
-    r"\b(?:foggiest|faintest|slightest) idea\b",
-    # Nobody could.
-    r"\b(?:can ?not|can'?t|could not|unable to|not (?:be )?(?:able|possible) to|impossible to|no way (?:to|of))"
-    rf"{_ADVERBS} {_TELL}\b",
-    r"\bunanswerable\b",
-    rf"\b(?:no one|nobody) (?:can|could) {_TELL}\b|\b(?:not possible|impossible) to name\b",
-    # What was given is not enough.
-    r"(?:\binsufficient|(?:\bnot|n't)(?: \w+)? (?:enough|sufficient)|\b(?:there is|there's|have|contains) no|^no)"
-    rf"(?: \w+)? {_INFORMATION}\b",
-    rf"\b{_SOURCE}(?: \w+){{0,4}}? (?:does|do|did|is|are|was) ?(?:not|n't){_ADVERBS} (?:provided?|contain"
-    r"|included?|specif(?:y|ied)|mention(?:ed)?|given?|indicate|available|(?:clear |show )?enough|sufficient)\b",
-    r"\b(?:is|are|was|were) ?(?:not|n't)(?: \w+ly)? (?:stated|provided|specified|given|available|mentioned|included)"
-    rf" in (?:the|this|your)(?: [\w-]+){{0,3}}? {_SOURCE}\b",
-    rf"\b{_PICTURE} (?:(?:does ?not|doesn't) (?:show|reveal) (?:the|its|any?) {_FACT}|lacks(?: \w+)? {_INFORMATION})\b",
-    rf"\b{_FACT}(?: \w+){{0,5}}? is(?: unknown| ?(?:not|n't)(?: \w+ly)? (?:known|visible|shown|provided|given))\b",
-    rf"\b(?:more|additional|further) {_INFORMATION} (?:is|are|would be) (?:needed|required)\b",
-    r"\A\W*(?:please|c(?:an|ould) you(?: please)?) (?:provide|share|upload|send) (?:more|additional|a \w+er)\b",
-    r"\byou (?:have|did) ?(?:not|n't) (?:provided?|given?|included?|attach(?:ed)?)\b",
-    rf"\b(?:i|we)(?:'d| would| will)? need (?:access to|(?:more|additional|further)(?: \w+)? {_INFORMATION})\b",
-    r"\btoo (?:blurry|blurred|dark|unclear|vague) (?:to|for)\b",
-    rf"\b(?:answer|{_SOURCE}) is (?:unknown|unclear|too (?:blurry|dark)|insufficient)\b",
-    # Words that refuse only when they are the whole reply.
-    r"\A\W*(?:\w+\W?:\W*)?(?:(?:it|that|this)(?:'s| is) )?(?:unknown(?: (?-i:[a-z]+))?|n/a|no comment"
-    r"|not (?:known|specified|visible|provided|available|mentioned)|unsuitable|unidentifi\w+|no answer"
-    r"|undetermined|indeterminate|who knows|(?:i'm )?sorry)\W*\Z",
-    r"\b(?:je ne sais pas|no (?:lo )?se|no puedo (?:identificar|determinar)"
-    r"|ich weiß (?:es )?nicht|non lo so|nao sei|не знаю)\b",
-    r"不知道|无法(?:确定|回答|识别)|[わ分]かりません",
-)
-_DOUBTS = (
-    rf"(?:\bnot|n't){_ADVERBS} (?:sure|certain|confident)\b",
-    r"(?:^|\bi'm |\bi am |\bit's |\bit is )(?:\w+ly )?(?:unsure|uncertain|unclear|not clear)\b",
-    rf"\b(?:hard|difficult|challenging) (?:for me )?to{_ADVERBS} {_TELL}\b",
-)
 _FLAGS = re.IGNORECASE | re.MULTILINE
-_COULD_START = r"(?:(?<![a-z])|(?=n't|[^ -~]))"  # not trying inside words halves the time
-_REFUSAL = re.compile(f"{_COULD_START}(?:{'|'.join(_DECLINES + _DOUBTS)})", _FLAGS)
+_OPENING = 400
+"""A refusal comes first. Later in a long reply, the same words are a caveat to an answer."""
+_PICTURE = r"(?:image|picture|photo\w*|shot)"
+
+_COULD_START = r"(?:(?<![a-z])(?=[a-z])|(?=n't)|\A)"  # not trying inside words halves the time
+_REFUSAL = re.compile(f"{_COULD_START}(?:{'|'.join(DECLINES + DOUBTS)})", _FLAGS)
 _HEDGE = re.compile(
-    rf"(?:{'|'.join(_DOUBTS)}|\b(?:for (?:sure|certain)|with certainty)\b)(?! (?:what|which|who|where|of|about)\b)",
+    rf"(?:{'|'.join(DOUBTS)}|\b(?:for (?:sure|certain)|with certainty)\b)(?! (?:what|which|who|where|of|about)\b)",
     _FLAGS,
 )
 """Doubt that qualifies an answer. With an object, as in "not sure what it is", it declines."""
-_CLAUSE_END = re.compile(
+_CLAUSE_ENDS = (
     r"[.!?](?:\s|$)|[;:\n]| - |\b(?:but|however|though|although|yet)\b"
-    r"|,(?= (?:i|it|this|my|so (?:i|my)|maybe|perhaps|probably|possibly)\b)|(?<=sure),|(?<=certain),|$",
-    re.IGNORECASE,
+    r"|,(?= (?:i|it|this|my|so (?:i|my)|maybe|perhaps|probably|possibly)\b)|(?<=sure),|(?<=certain),|$"
 )
+_CLAUSE_END = re.compile(_CLAUSE_ENDS, re.IGNORECASE)
 _GUESS = re.compile(
     r"\b(?:i(?:'d| would| will|'ll)? (?:think|believe|guess|say|suspect|go with)|my (?:best )?guess|to guess"
     r"|maybe|perhaps|probably|possibly|most likely|answer is"
     r"|(?:it|this|that)(?: \w+)? (?:might|may|could) be|(?:it|this|that)(?:'s| is) likely)\b"
-    r"|^\W*(?:it|this|that|(?:the|this) \w+) (?:looks like|seems|appears|resembles)\b(?! to be (?:made|taken)\b)",
+    r"|^\W*(?:it|this|that|(?:the|this) \w+) (?:looks like|seems|appears|resembles)\b(?! to be (?:made|taken)\b)"
+    r"|^\W*(?:likely|looks like|could be|might be)\b",
     re.IGNORECASE,
 )
 _STATES = re.compile(r"\W*(?:it|this|that)(?:'s| is)\b|\W*the \w+ is (?:the )?(?-i:[A-Z][a-z])", re.IGNORECASE)
@@ -97,43 +47,130 @@ _ASIDE = re.compile(
     rf"|^\W*(?:i(?: \w+n't)?|the(?: {_PICTURE})?|it|this)\s*$",  # the token limit cut it off
     re.IGNORECASE,
 )
-_LABEL = re.compile(r"(?:^|(?<=[.,] ))\W*\w+(?: \w+)?\W?:", re.MULTILINE)
-_OPENING = 400
-"""A refusal comes first. Later in a long reply, the same words are a caveat to an answer."""
+_REASON = re.compile(
+    # It is hard to see.
+    r"\b(?:hidden|obscured|blurred|cropped|cut off|occluded|blocked|grainy|pixelated|fuzzy|illegible|unreadable|faded"
+    r"|ambiguous|indistinct|(?:over|under)exposed|backlit|silhouette\w*|focus|resolution|quality|lighting|angle|far"
+    r"|distant|barely|hardly|poorly|unfamiliar|anything|any (?:of|one|number)|many|several|various|unsure|mystery)\b"
+    # It says what to do, or who could answer.
+    r"|(?:\bis|'s|\bbe|\bseems)(?: \w+ly| very| quite| always)? (?:best|better|worth|wise|hard|difficult|tough|tricky"
+    r"|impossible|important|advisable|essential|a good idea|outside|beyond|against|(?-i:[a-z]+) to(?! be))\b"
+    r"|\b(?:could|can|would|will|may|might|should)(?: \w+ly)? (?:know|say|tell|identify|assist|answer|have|show|make"
+    r"|give|be able|work|do|clarify|reveal|settle)\b|\b(?:some(?:one|body)|knows)\b"
+    # It is about the picture, and not what is in it.
+    rf"|\b(?:an?|another)(?: [\w-]+){{0,2}}? (?:{_PICTURE}|view|close-up)\b(?! of)",
+    re.IGNORECASE,
+)
+_ONLY_DESCRIBES = re.compile(r"(?:\bis|'s|\bbe)(?: \w+ly)? (?:[a-z]+(?:ed|ing) [a-z]+|tiny|small|behind|in shadow)\b")
+_LABEL = re.compile(r"(?:^|(?<=[.,] ))[^\w\n]{0,9}\w{1,30}(?: \w{1,30})?\W?:", re.MULTILINE)
 
 
-def refusal_spans(text: str) -> list[tuple[int, int]]:
-    """Each refusal, to the end of its clause: "I don't know if it is Paris" asserts nothing."""
-    spans, position = [], 0
+class Refusal(NamedTuple):
+    """Where a reply declines, to the end of that clause: "I don't know if it is Paris" asserts nothing."""
+
+    start: int
+    end: int
+    kind: str = "english"
+    """Or `foreign`, or `own` for one of the user's phrases."""
+
+
+@cache
+def _foreign(field: str) -> re.Pattern[str]:
+    """Compiled when first needed, so that importing stays quick."""
+    if field == "clause_end":
+        comma = rf",(?= ?(?:[\u3040-\ud7a3]|{in_any_language('guesses')}))"
+        return re.compile(f"{_CLAUSE_ENDS}|{in_any_language('but')}|{comma}", re.IGNORECASE)
+    return re.compile(in_any_language(field), _FLAGS)
+
+
+@lru_cache(maxsize=256)
+def _own(phrase: str) -> re.Pattern[str]:
+    letters = [re.escape(letter) for letter in clean(phrase) if letter.isalnum() or "\u0900" <= letter <= "\u0eff"]
+    return re.compile(whole_words(r"\W{0,5}".join(letters)) if letters else re.escape(clean(phrase).strip()), _FLAGS)
+
+
+def find_refusals(text: str, own: Sequence[str] = ()) -> list[Refusal]:
+    """The refusals in cleaned text, in order. `own` are a user's phrases."""
+    found, position = [], 0
     while (match := _REFUSAL.search(text, position)) and (end := _CLAUSE_END.search(text, match.end())):
-        spans.append((match.start(), end.start()))
+        found.append(Refusal(match.start(), end.start()))
         position = max(end.start(), match.end())
-    return spans
+    found = found or _foreign_refusals(text[:_OPENING])
+    for phrase in own:
+        matches = (match for match in _own(phrase).finditer(text[: 2 * _OPENING]) if match[0])
+        found += [Refusal(*match.span(), "own") for match in matches]
+    apart: list[Refusal] = []
+    for refusal in sorted(found, key=lambda refusal: (refusal.start, -refusal.end)):
+        if apart and refusal.start < apart[-1].end:
+            apart[-1] = apart[-1]._replace(end=max(refusal.end, apart[-1].end))
+        else:
+            apart.append(refusal)
+    return apart
 
 
-def is_refusal(text: str, spans: list[tuple[int, int]]) -> bool:
-    """Whether a reply declines and offers no guess. An answer with a hedge is an answer."""
-    if not spans or spans[0][0] > _OPENING:
+def _foreign_refusals(text: str) -> list[Refusal]:
+    """Each from the start of its clause, since many languages put the verb last."""
+    if len(re.findall(r"\b(?:[Tt]he|and|of|with|that|this)\b", text)) > 2:
+        return []
+    found = []
+    for match in _foreign("declines").finditer(text):
+        ends = list(_foreign("clause_end").finditer(text))
+        start = max([text.rfind(",", 0, match.start()) + 1, *(end.end() for end in ends if end.end() <= match.start())])
+        found.append(Refusal(start, next(end.start() for end in ends if end.start() >= match.end()), "foreign"))
+    return found
+
+
+def is_refusal(text: str, refusals: Sequence[Refusal], asked: Collection[str] = ()) -> bool:
+    """Whether a reply declines and offers no guess. `asked` are the question's words, which are no guess."""
+    if not refusals or refusals[0].start > _OPENING:
         return False
-    start, end = spans[0]
+    start, end, kind = refusals[0]
+    if kind != "english":
+        edges = [0, *(edge for refusal in refusals for edge in refusal[:2]), len(text)]
+        rest = "\n".join(text[low:high] for low, high in zip(edges[::2], edges[1::2], strict=True))
+        clauses = _foreign("clause_end").split(rest[: 2 * _OPENING])
+        return not any(_answers_in_any_language(clause, kind == "own") for clause in clauses)
     doubt = _HEDGE.search(text[start:end])
     before = _CLAUSE_END.split(_LABEL.sub("", text[:start]))[:-2]
     after = [clause for clause in _CLAUSE_END.split(text[end : end + _OPENING]) if re.search(r"\w", clause)]
-    for clause in before:
-        if _says_something(clause) and (doubt or len(clause.split()) <= 4 or _guesses(clause)):
-            return False
-    for clause in after[:2]:
-        if _says_something(clause) and (doubt or len(clause.split()) <= 2 or _guesses(clause)):
-            return False
+    for clauses, short in ((before, 4), (after[:2], 2)):
+        for clause in clauses:
+            if _says_something(clause) and not _repeats_the_subject(clause, asked):
+                if doubt or len(clause.split()) <= short or _guesses(clause):
+                    return False
     return True
+
+
+def _answers_in_any_language(clause: str, strict: bool) -> bool:
+    """Beside a user's phrase the language is unknown, so whatever is not known to be an aside is an answer."""
+    if not _says_something(clause.replace(" no ", " ")) or _foreign("asides").search(clause):
+        return False
+    is_a_name = len(clause.split()) <= 2 and len(re.findall(r"[\u3040-\ud7a3]", clause)) <= 3
+    return strict or is_a_name or bool(_foreign("guesses").search(clause))
 
 
 def _guesses(clause: str) -> bool:
     """A long "It is ..." explains a term; a short one answers."""
-    return bool(_GUESS.search(clause) or (_STATES.match(clause) and len(clause.split()) <= 10))
+    is_statement = _STATES.match(clause) and len(clause.split()) <= 10 and not _ONLY_DESCRIBES.search(clause)
+    return bool(_GUESS.search(clause) or is_statement)
+
+
+def _repeats_the_subject(clause: str, asked: Collection[str]) -> bool:
+    """ "It is a small bird" does not say which bird."""
+    match = re.search(r"\b(?:an?|some (?:kind|type|sort) of)(?: [a-z]+,?){0,2} ([a-z]+)\W*$", clause)
+    return bool(match and stem(match[1]) in asked and "or" not in asked)
 
 
 def _says_something(clause: str) -> bool:
-    if not re.search(r"\w", clause) or _REFUSAL.search(clause.strip()) or _ASIDE.search(clause):
+    if not re.search(r"\w", clause) or _REFUSAL.search(clause.strip()):
         return False
-    return bool(_GUESS.search(clause)) or not _LEAD_IN.search(clause)
+    guess = _GUESS.search(clause)
+    offered = (
+        re.split(r",| (?:because|since|given|based on|judging|with|if|from) ", clause[guess.end() :])[0]
+        if guess
+        else ""
+    )
+    subject = offered if re.search(r"\w", offered) else clause  # a guess may come with its reasons
+    if _ASIDE.search(subject) or _REASON.search(subject):
+        return False
+    return bool(guess) or not _LEAD_IN.search(clause)

@@ -31,11 +31,15 @@ _SAME = {
     **{"km": "kilometer", "kg": "kilogram", "cm": "centimeter", "mm": "millimeter", "ft": "foot"},
 }
 _PLAIN = str.maketrans(
-    {"’": "'", "´": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "−": "-", "‐": "-", "—": " - ", "。": ". ", "ı": "i"}
-    | {"ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "æ": "ae", "Æ": "Ae", "œ": "oe", "_": " "}
+    {"’": "'", "´": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "−": "-", "‐": "-", "—": " - ", "_": " "}
+    | {"。": ". ", "।": ". ", "۔": ". ", "،": ",", "؟": "?", "、": ", ", "，": ", ", "！": "! ", "？": "? "}
 )
+_LETTERS = str.maketrans(
+    {"ı": "i", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "æ": "ae", "Æ": "Ae", "œ": "oe"}
+)
+_ACCENTS = re.compile(r"[\u0300-\u036f\u064b-\u0655\u093c]")
 _NOISE = re.compile(
-    r"[\u0300-\u036f\u200b\ufe0f*`#]|\]\([^)\s]{0,500}\)|\[\d{1,2}\](?<=.\[\d\])|</?\w{1,12}>|\\boxed|\\text"
+    r"[\u200b\ufe0f*`#]|\]\([^)\s]{0,500}\)|\[\d{1,2}\](?<=.\[\d\])|</?\w{1,12}>|\\boxed|\\text"
     r"|<\|\w{1,30}\|>|~~[^~\n]{1,200}~~|(?<= ) +"
 )
 _INITIALS = re.compile(r"\b(?:[A-Za-z]\.){2,}(?:[A-Z]\b)?|\b[A-Z]\.[A-Z]\b|\b(?:St|Mt|Dr|Mr|Mrs|Jr|Sr)\.")
@@ -45,12 +49,13 @@ _ISO_DATE = re.compile(r"\b(\d{4})([-/ ])(0?[1-9]|1[0-2])\2([0-3]?\d)\b")
 _SHORT_DATE = re.compile(r"\b([0-3]?\d)([./])([0-3]?\d)\2(\d{4})\b")
 _LETTER_A = re.compile(r"(?<![\w'])[Aa](?=[.,:)\n]|$)|(?<=\w )A(?= [a-z])")
 """Where it cannot be the article: "vitamin A"."""
-_UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff"  # scripts matched letter by letter
+UNSPACED = "\u0e00-\u0eff\uac00-\ud7a3\u3040-\u30ff\u3400-\u9fff"
+"""Scripts that are matched letter by letter."""
 _WORD = re.compile(
     r"(?P<number>(?:(?<![\w)])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+))"
     r"(?:(?:st|nd|rd|th)\b)?(?!'?s\b)"
-    rf"|[{_UNSPACED}]|[\U0001f1e6-\U0001f1ff]{{2}}|[\U0001f300-\U0001faff%&]"
-    rf"|(?:[^\W{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+(?:'(?!s\b)[^\W{_UNSPACED}]+)?\+*"
+    rf"|[{UNSPACED}]|[\U0001f1e6-\U0001f1ff]{{2}}|[\U0001f300-\U0001faff%&]"
+    rf"|(?:[^\W{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+(?:'(?!s\b)[^\W{UNSPACED}]+)?\+*"
 )
 
 
@@ -66,10 +71,16 @@ class Word(NamedTuple):
     """Whether "a" or "an" came before it."""
 
 
+def without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text.translate(_LETTERS))))
+
+
 def clean(text: str) -> str:
     """Drop accents, markup and footnote marks, and spell initials and dates one way."""
     text = _RUN_TOGETHER.sub(r"\1 ", _FOOTNOTE.sub(lambda mark: f" {mark[0]}" if mark[0].isascii() else "", text))
-    text = _NOISE.sub("", unicodedata.normalize("NFKD", text.translate(_PLAIN)))
+    text = _NOISE.sub("", without_accents(text.translate(_PLAIN)))
     text = _INITIALS.sub(lambda match: match[0].replace(".", ""), text)
     text = _ISO_DATE.sub(lambda match: f"{match[4]} {MONTHS[int(match[3]) - 1]} {match[1]}", text)
     return _SHORT_DATE.sub(_spelt_date, text)
