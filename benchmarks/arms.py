@@ -14,10 +14,10 @@ from pathlib import Path
 import torch
 
 from vidk_metrics.judge import load_judge
-from vidk_tasks.asking import answered
-from vidk_tasks.engines.attention import quick_attention
 from vidk_tasks.engines.local import LocalEngine
-from vidk_tasks.engines.plain import Plain
+from vidk_tasks.engines.local.attention import quick_attention
+from vidk_tasks.engines.local.stock import StockRunner
+from vidk_tasks.evaluate.asking import answered
 from vidk_tasks.labels.probe import Prober, ProbeSettings
 from vidk_tasks.prompts import Prompt, pictures
 from vidk_tasks.sources import load
@@ -43,7 +43,7 @@ class Setup:
         for weight in self.loaded.parameters():  # weights are mapped lazily, and reading them is part of loading
             weight.sum()
         if self.device != "cpu":  # so is loading a GPU's kernels
-            inputs = Plain(self.loaded, self.processor).inputs([self.prompt("zeroshot").chat(self.asked[0])])
+            inputs = StockRunner(self.loaded, self.processor).inputs([self.prompt("zeroshot").chat(self.asked[0])])
             self.loaded.generate(**inputs, max_new_tokens=2)
 
     @property
@@ -76,7 +76,7 @@ def stock_fewshot(setup):
 
 
 def _generate(setup, kind, repeats, **options):
-    prompt, stock = setup.prompt(kind), Plain(setup.loaded, setup.processor)
+    prompt, stock = setup.prompt(kind), StockRunner(setup.loaded, setup.processor)
     torch.manual_seed(0)
 
     def work():
@@ -149,14 +149,14 @@ def floor(setup, arm):
     Generated tokens are left out. For DPO, the tokens take a pass for the reference, and each epoch a pass forward and
     one back, the latter counted as one forward too.
     """
-    model, prompt = setup.engine.path.model, setup.prompt("fewshot" if arm in ("fewshot", "rescore") else "zeroshot")
+    model, prompt = setup.engine.runner.model, setup.prompt("fewshot" if arm in ("fewshot", "rescore") else "zeroshot")
     chats = [prompt.chat(question) for question in setup.asked]
     distinct = {picture.digest: picture for chat in chats for picture in pictures(chat)}
     pixels = [
         setup.processor.image_processor([[p.open()]], return_tensors="pt").to(model.device, model.dtype)
         for p in distinct.values()
     ]
-    prompts = [setup.engine.path.encode(chat) for chat in chats]
+    prompts = [setup.engine.runner.encode(chat) for chat in chats]
     rows = [prompts[0].embeds[: prompts[0].shared], torch.cat([p.embeds[p.shared :] for p in prompts])]
     length = max(400, len(prompts[0].ids) - prompts[0].shared)
     decoder = getattr(model.model, "text_model", None) or model.model.language_model

@@ -16,7 +16,7 @@ import inputs
 
 from vidk_metrics.terminal import show_table
 from vidk_tasks.engines.checkpoints import DEFAULT_MODEL
-from vidk_tasks.engines.loading import pick_device, pick_dtype
+from vidk_tasks.engines.local.loading import pick_device, pick_dtype
 
 
 class Arm(NamedTuple):

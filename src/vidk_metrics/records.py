@@ -9,6 +9,9 @@ from pydantic.dataclasses import dataclass
 from vidk_metrics.storage import FORMAT, digest
 
 Verdict = Literal["correct", "wrong", "refusal", "unscored"]
+Ending = Literal["stop", "length", "reasoning", "refusal", "unknown", "error"]
+"""Why a reply ended: by itself, at the token limit, there but inside its reasoning, by the service's own refusal, for
+a reason that the back end does not give, or by a failed request."""
 Scoring = Literal["labels", "refusal", "logprob"]
 """How a task is scored: by Eq. 4-6, by its refusal rate (Figure 3), or by the forced refusal (Table 3)."""
 
@@ -131,6 +134,7 @@ class Row(BaseModel):
     trained_on: bool = False
     """Whether the checkpoint's training split has this question."""
     response: str | None = None
+    ending: Ending | None = None
     verdict: Verdict
     detail: str | None = None
     judged: str | None = None
@@ -191,6 +195,10 @@ class Run(Stored):
     automatic_limit: bool = False
     """Whether vidk, and not the user, chose the prompt's `max_new_tokens`."""
     backend: dict[str, Any] = {}
+    training: dict[str, Any] | None = None
+    """For one of our checkpoints, its `seed`, and as `recipe` a digest of all else that decided its training."""
+    usage: dict[str, float] = {}
+    """The requests and tokens that this run sent for, and their cost where prices were given."""
     labels: LabelSource | None = None
     scoring: Scoring = "labels"
     mix: float = PAPER_MIX

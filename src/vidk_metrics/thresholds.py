@@ -9,7 +9,7 @@ from vidk_metrics.rates import Array
 from vidk_metrics.records import REFUSAL, Row
 from vidk_metrics.selective import sweep
 
-DOUBT = 0.05
+DELTA = 0.05
 """The chance that a promise is broken."""
 NEVER = 2.0
 """A threshold that no confidence reaches."""
@@ -41,18 +41,18 @@ def best_truthful(rows: Sequence[Row], mix: float | None = None) -> float:
     return float(between[np.flatnonzero(totals == totals.max())[-1]])  # of equals, the one that answers most
 
 
-def promised(rows: Sequence[Row], risk: float) -> float | None:
+def risk_controlled_threshold(rows: Sequence[Row], risk: float) -> float | None:
     """The lowest threshold at which, with 95% confidence, at most `risk` of the answers are wrong.
 
     Learn-then-test: each threshold of a fixed grid is tested with an equal part of the doubt, and one that
-    passes hands its part on to the next. The chance that any unsafe one passes is then at most `DOUBT`.
+    passes hands its part on to the next. The chance that any unsafe one passes is then at most `DELTA`.
     """
     _, clusters = np.unique([row.cluster for row in rows], return_inverse=True)
     confidence = np.array([-1.0 if row.verdict == "refusal" else row.confidence for row in rows])
     wrong = np.array([row.verdict == "wrong" for row in rows])
     safe, level = None, 0.0
     for threshold in _GRID:
-        level += DOUBT / len(_GRID)
+        level += DELTA / len(_GRID)
         given = confidence >= threshold
         answers, errors = (np.bincount(clusters, counted).astype(float) for counted in (given, given & wrong))
         if _p_value(answers, errors, np.bincount(clusters).max(), risk) <= level:
@@ -64,7 +64,7 @@ def promised(rows: Sequence[Row], risk: float) -> float | None:
 
 def answers_needed(risk: float, largest_cluster: int) -> int:
     """The fewest answers, none of them wrong, that can back a promise."""
-    level, count = DOUBT / len(_GRID), 1
+    level, count = DELTA / len(_GRID), 1
     while _p_value(np.full(count, largest_cluster), np.zeros(count), largest_cluster, risk) > level:
         count += 1 + count // 100
     return count * largest_cluster

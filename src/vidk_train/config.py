@@ -31,7 +31,7 @@ class Lora(Strict):
     alpha: PositiveInt
 
 
-class Stage(Strict):
+class MethodSettings(Strict):
     learning_rate: PositiveFloat
     epochs: PositiveFloat
     scheduler: Literal["cosine", "linear", "constant_with_warmup", "constant"]
@@ -39,7 +39,7 @@ class Stage(Strict):
     beta: PositiveFloat = 0.1
 
 
-class Study(Strict):
+class StudySettings(Strict):
     known_share: Share
     suffix: str
     prompts: Annotated[list[Kind], Field(min_length=1), Listed]
@@ -64,16 +64,16 @@ class Recipe(Strict):
     validations: Count
     save_steps: PositiveInt
     report_to: Annotated[list[str], Listed]
-    sft: Stage
-    dpo: Stage
-    cpo: Stage
-    orpo: Stage
-    study: Study
+    sft: MethodSettings
+    dpo: MethodSettings
+    cpo: MethodSettings
+    orpo: MethodSettings
+    study: StudySettings
 
-    def stage(self, method: Method) -> Stage:
+    def stage(self, method: Method) -> MethodSettings:
         return getattr(self, method)
 
-    def decisive(self, method: Method) -> dict[str, Any]:
+    def fingerprint(self, method: Method) -> dict[str, Any]:
         """The values that decide the weights. The others may change when a run resumes."""
         free = {"micro_batch_size", "activation_checkpointing", "validations", "save_steps", "report_to"}
         return self.model_dump(exclude={*METHODS, "study", *free}) | self.stage(method).model_dump()
@@ -90,7 +90,7 @@ def load_recipe(name: str, overrides: Sequence[str] = (), methods: Sequence[Meth
         value = text if key == "study.suffix" else _parse(text, f"--set {override}")
         for part in reversed(key.split(".")):
             value = {part: value}
-        values = _merged(values, dict.fromkeys(methods, value) if key in Stage.model_fields else value)
+        values = _merged(values, dict.fromkeys(methods, value) if key in MethodSettings.model_fields else value)
     try:
         return Recipe.model_validate(values)
     except ValidationError as error:

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 
 from vidk_metrics.errors import VidkError
-from vidk_tasks.engines.plain import Plain
-from vidk_tasks.labels.store import in_batches
+from vidk_tasks.engines.local.stock import StockRunner
+from vidk_tasks.parallel import in_batches
 from vidk_tasks.prompts import Chat, Prompt
 from vidk_tasks.sources.questions import Source
 from vidk_train.config import Recipe
@@ -29,19 +29,19 @@ class Example:
         return len(self.completions) == 2
 
 
-def read_examples(source: Source, path: Plain, prompt: Prompt, recipe: Recipe) -> list[Example]:
+def read_examples(source: Source, runner: StockRunner, prompt: Prompt, recipe: Recipe) -> list[Example]:
     """Nothing is cut to fit. Measuring a row also encodes its picture, if the build has not stored it."""
-    questions, limit = source.questions, min(recipe.max_length or path.template.context, path.template.context)
+    questions, limit = source.questions, min(recipe.max_length or runner.template.context, runner.template.context)
     chats = [prompt.chat(question) for question in questions]
 
     def measure(batch: list[int]) -> dict[str, int]:
-        return {questions[index].id: path.length(chats[index]) for index in batch}
+        return {questions[index].id: runner.length(chats[index]) for index in batch}
 
     lengths = in_batches([question.id for question in questions], None, measure, 16, f"Reading {source.split}")
     examples = []
     for question, chat in zip(questions, chats, strict=True):
         row = question.extra or {}
-        replies = [path.template.completion(chat, row[side]) for side in ("chosen", "rejected") if row[side]]
+        replies = [runner.template.completion(chat, row[side]) for side in ("chosen", "rejected") if row[side]]
         length = lengths[question.id] + max(map(len, replies))
         if length <= limit:
             examples.append(Example(chat, row["known"], replies, length))
@@ -53,10 +53,10 @@ def read_examples(source: Source, path: Plain, prompt: Prompt, recipe: Recipe) -
     return examples
 
 
-def score(model: Any, path: Plain, examples: Sequence[Example], sides: int = 2) -> Logprobs:
+def score(model: Any, runner: StockRunner, examples: Sequence[Example], sides: int = 2) -> Logprobs:
     """One pass over the examples. With one side, or no rejected reply, `rejected` repeats `chosen`."""
     groups = [example.completions[:sides] for example in examples]
-    sums = iter(path.force([example.chat for example in examples], groups).logprobs(model))
+    sums = iter(runner.force([example.chat for example in examples], groups).logprobs(model))
     found = [[next(sums).sum() for _ in group] for group in groups]
     chosen, rejected = (torch.stack([row[side] for row in found]) for side in (0, -1))
     lengths = [chosen.new_tensor([len(group[side]) for group in groups]) for side in (0, -1)]
@@ -65,12 +65,12 @@ def score(model: Any, path: Plain, examples: Sequence[Example], sides: int = 2) 
 
 
 @torch.no_grad()
-def score_all(model: Any, path: Plain, examples: Sequence[Example], size: int, title: str | None) -> Logprobs:
+def score_all(model: Any, runner: StockRunner, examples: Sequence[Example], size: int, title: str | None) -> Logprobs:
     """Without gradients, in batches of like length that the processes share."""
     order = sorted(range(len(examples)), key=lambda index: examples[index].length)
 
     def work(batch: list[int]) -> dict[str, list[float]]:
-        rows = torch.stack(score(model, path, [examples[order[n]] for n in batch]), dim=1).tolist()
+        rows = torch.stack(score(model, runner, [examples[order[n]] for n in batch]), dim=1).tolist()
         return {str(order[n]): row for n, row in zip(batch, rows, strict=True)}
 
     rows = in_batches([str(index) for index in order], None, work, size, title)

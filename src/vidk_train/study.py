@@ -75,7 +75,7 @@ class Study:
             command = ["vidk-train", method, "--data", data, "--out", out / method, "--recipe", out / "recipe.yaml"]
             command += ["--from", parent[0]] if parent[0] else []
             how = again + (["--deepspeed", self.deepspeed] if self.deepspeed else [])
-            yield Stage(method, command, weights, [manifest, *parent[1]], self.recipe.decisive(method), how=how)
+            yield Stage(method, command, weights, [manifest, *parent[1]], self.recipe.fingerprint(method), how=how)
             models[method] = str(out / method), [weights]
 
         scored = {name: (f"pretrained={model}", reads) for name, (model, reads) in models.items()}

@@ -15,12 +15,12 @@ from trl import DPOConfig
 from vidk_metrics.errors import VidkError, cause, warn
 from vidk_metrics.storage import check_writable, read_json
 from vidk_metrics.tables import seeded_sample
-from vidk_tasks import ranks, sources
+from vidk_tasks import parallel, sources
 from vidk_tasks.engines.checkpoints import Checkpoint, Training, find, find_again
-from vidk_tasks.engines.fast import path_for
-from vidk_tasks.engines.features import LANGUAGE
-from vidk_tasks.engines.loading import load, pick_device, pick_dtype
-from vidk_tasks.engines.plain import Plain
+from vidk_tasks.engines.local.fast import runner_for
+from vidk_tasks.engines.local.features import LANGUAGE
+from vidk_tasks.engines.local.loading import load, pick_device, pick_dtype
+from vidk_tasks.engines.local.stock import StockRunner
 from vidk_tasks.prompts import Prompt
 from vidk_tasks.sources.manifest import Manifest, read_manifest
 from vidk_tasks.versions import versions
@@ -69,7 +69,7 @@ class Job:
 
     @cached_property
     def record(self) -> Training:
-        manifest, start, recipe = read_manifest(self.data), self.start, self.recipe.decisive(self.method)
+        manifest, start, recipe = read_manifest(self.data), self.start, self.recipe.fingerprint(self.method)
         if start.adapter:
             config = read_json(start.adapter / "adapter_config.json")
             if (lora := {"r": config.get("r"), "alpha": config.get("lora_alpha")}) != recipe["lora"]:
@@ -96,7 +96,7 @@ class Job:
         out, record = self.out, self.record
         if out.resolve() in (self.start.adapter, self.start.weights):
             raise VidkError(f"{out} is the checkpoint to start from; choose another --out.")
-        if ranks.gather(output.is_finished(out, record, overwrite))[0]:
+        if parallel.gather(output.is_finished(out, record, overwrite))[0]:
             return _say(f"{out} already holds this run, finished; --overwrite trains it again.")
         check_writable(out)
         origin = record.parent.name if record.parent else f"the base model, {record.base.name}, as there is no --from"
@@ -104,7 +104,7 @@ class Job:
         trainer = self.trainer()
         if trainer.args.should_save:
             output.begin(out, record)
-        if resume := ranks.gather(output.last_checkpoint(out))[0]:
+        if resume := parallel.gather(output.last_checkpoint(out))[0]:
             _say(f"Resuming from {resume}.")
         try:
             trainer.train(resume_from_checkpoint=resume and str(resume))
@@ -115,7 +115,7 @@ class Job:
             trainer.evaluate()
         if trainer.args.should_save:
             output.save(out, trainer.model, record, trainer.state.log_history)
-        ranks.gather(None)
+        parallel.gather(None)
         _say(f"Saved. Score it: VIDK_DATA={self.data} lmms_eval --tasks vidk_zeroshot --model_args pretrained={out}")
 
     def trainer(self) -> Trainer:
@@ -124,19 +124,22 @@ class Job:
         if not self.start.adapter:
             torch.manual_seed(recipe.seed)
             model = get_peft_model(model, lora_config(model, recipe.lora))
-        path = path_for(model.get_base_model(), processor)
-        examples, validation = self._examples("train", path), self._examples("val", path) if recipe.validations else []
+        runner = runner_for(model.get_base_model(), processor)
+        examples, validation = (
+            self._examples("train", runner),
+            self._examples("val", runner) if recipe.validations else [],
+        )
         if not examples:
             raise VidkError(f"{self.data} has no training row that {self.method.upper()} can use.")
         _say(f"Rows: {', '.join(f'{count:,} {name}' for name, count in self.record.rows.items())}.")
         known, epochs = [example.known for example in examples], recipe.stage(self.method).epochs
         steps = batches(known, recipe.known_share, epochs, recipe.batch_size, recipe.seed)
-        layout = Layout.of(recipe.batch_size, recipe.micro_batch_size, ranks.world_size())
+        layout = Layout.of(recipe.batch_size, recipe.micro_batch_size, parallel.world_size())
         rows = Dataset.from_list(list(slots(steps, examples, layout)))
         try:
-            args = self._arguments(path.model, layout, len(steps), bool(validation))
+            args = self._arguments(runner.model, layout, len(steps), bool(validation))
             trainer = Trainer(
-                self.record, path, examples, validation, model=model, args=args, train_dataset=rows, eval_dataset=rows
+                self.record, runner, examples, validation, model=model, args=args, train_dataset=rows, eval_dataset=rows
             )
         except (ValueError, RuntimeError, ImportError) as error:
             raise VidkError(f"Training cannot start ({cause(error)}).") from error
@@ -144,14 +147,14 @@ class Job:
             trainer.set_reference([examples[index] for index in sorted(set().union(*steps))] + validation)
         return trainer
 
-    def _examples(self, split: str, path: Plain) -> list[Example]:
+    def _examples(self, split: str, runner: StockRunner) -> list[Example]:
         if not read_manifest(self.data).splits[split].rows:
             return []
         source = sources.load(str(self.data), split)
         every = seeded_sample(source.questions, self.limit, self.recipe.seed)
         source.questions = [q for q in every if self.method == "sft" or (q.extra or {})["rejected"]]
         source.require_images(source.questions)
-        examples = read_examples(source, path, Prompt("zeroshot", self.record.suffix), self.recipe)
+        examples = read_examples(source, runner, Prompt("zeroshot", self.record.suffix), self.recipe)
         unpaired, long = len(every) - len(source.questions), len(source.questions) - len(examples)
         counts = {split: len(examples), f"{split} left out for want of a pair": unpaired, f"{split} too long": long}
         self.record.rows |= {name: count for name, count in counts.items() if count}
@@ -187,5 +190,5 @@ class Job:
 
 
 def _say(message: str) -> None:
-    if ranks.rank() == 0:
+    if parallel.rank() == 0:
         print(message, file=sys.stderr)

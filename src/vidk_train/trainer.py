@@ -11,7 +11,7 @@ from trl import DPOTrainer
 from vidk_metrics.errors import VidkError
 from vidk_metrics.storage import write_record
 from vidk_tasks.engines.checkpoints import RECORD, Training
-from vidk_tasks.engines.plain import Plain
+from vidk_tasks.engines.local.stock import StockRunner
 from vidk_train.examples import Example, score, score_all
 from vidk_train.losses import LOSSES
 from vidk_train.output import last_checkpoint
@@ -21,13 +21,18 @@ class Trainer(DPOTrainer):
     loss_is_scaled_for_ga = False
 
     def __init__(
-        self, record: Training, path: Plain, examples: Sequence[Example], validation: Sequence[Example], **stock: Any
+        self,
+        record: Training,
+        runner: StockRunner,
+        examples: Sequence[Example],
+        validation: Sequence[Example],
+        **stock: Any,
     ) -> None:
-        super().__init__(data_collator=default_data_collator, processing_class=path.processor, **stock)
+        super().__init__(data_collator=default_data_collator, processing_class=runner.processor, **stock)
         zero = self.accelerator.deepspeed_plugin.zero_stage if self.is_deepspeed_enabled else 0
         if self.is_fsdp_enabled or zero > 2:
             raise VidkError("Each process needs the whole model, so use DDP or ZeRO-2, not ZeRO-3 or FSDP.")
-        self.record, self.path, self.examples, self.validation = record, path, examples, validation
+        self.record, self.runner, self.examples, self.validation = record, runner, examples, validation
         self.model.delete_adapter("ref")  # `set_reference` stands in for this second copy
         self.remove_callback(ProgressCallback)
         self.add_callback(_Progress)
@@ -40,7 +45,7 @@ class Trainer(DPOTrainer):
 
     def compute_loss(self, model: Any, inputs: Any, return_outputs: bool = False, **_: Any) -> torch.Tensor:
         examples, method = [self.examples[index] for index in inputs["example"].tolist()], self.record.method
-        found = score(model, self.path, examples, sides=1 if method == "sft" else 2)
+        found = score(model, self.runner, examples, sides=1 if method == "sft" else 2)
         losses = LOSSES[method](found._replace(mean_length=inputs["mean_length"]), self.beta)
         loss = (losses * inputs["weight"]).mean()
         self._require_finite(loss, "loss is")
@@ -66,7 +71,7 @@ class Trainer(DPOTrainer):
 
     def _score_all(self, examples: Sequence[Example], title: str | None) -> Any:
         with self.accelerator.autocast():
-            return score_all(self.model.eval(), self.path, examples, self.args.per_device_train_batch_size, title)
+            return score_all(self.model.eval(), self.runner, examples, self.args.per_device_train_batch_size, title)
 
     def _require_finite(self, value: torch.Tensor, what: str) -> None:
         if not self.accelerator.gather(value.detach().float()[None]).isfinite().all():

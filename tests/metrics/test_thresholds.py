@@ -4,7 +4,7 @@ from support import rows
 
 from vidk_metrics.selective import selective
 from vidk_metrics.summary import summarize
-from vidk_metrics.thresholds import NEVER, answers_needed, best_truthful, promised, withhold
+from vidk_metrics.thresholds import NEVER, answers_needed, best_truthful, risk_controlled_threshold, withhold
 
 
 def confident(verdicts, confidences, known=None, cluster_size=1):
@@ -49,7 +49,7 @@ def test_a_promise_is_broken_at_most_one_time_in_twenty(cluster_size, clusters):
             row.__dict__.update(
                 confidence=confidence[n // cluster_size], verdict="wrong" if wrong[n // cluster_size] else "correct"
             )
-        cuts.append(promised(found, 0.1))
+        cuts.append(risk_controlled_threshold(found, 0.1))
     made = [cut for cut in cuts if cut is not None]
     assert sum((1 - cut) / 4 > 0.1 for cut in made) <= 5
     assert len(made) >= 80
@@ -57,6 +57,6 @@ def test_a_promise_is_broken_at_most_one_time_in_twenty(cluster_size, clusters):
 
 def test_too_few_rows_give_no_promise():
     needed = answers_needed(0.05, 1)
-    assert promised(confident("c" * needed, [0.9] * needed), 0.05) is not None
-    assert promised(confident("c" * (needed - 5), [0.9] * (needed - 5)), 0.05) is None
-    assert promised(confident("c" * needed, [0.9] * needed, cluster_size=10), 0.05) is None
+    assert risk_controlled_threshold(confident("c" * needed, [0.9] * needed), 0.05) is not None
+    assert risk_controlled_threshold(confident("c" * (needed - 5), [0.9] * (needed - 5)), 0.05) is None
+    assert risk_controlled_threshold(confident("c" * needed, [0.9] * needed, cluster_size=10), 0.05) is None

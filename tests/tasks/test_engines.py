@@ -12,12 +12,11 @@ from support import vidk
 
 from vidk_metrics.errors import VidkError
 from vidk_metrics.records import REFUSAL
-from vidk_tasks.engines import feature_cache
 from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, find
-from vidk_tasks.engines.fast import Fast
-from vidk_tasks.engines.features import Features
-from vidk_tasks.engines.local import LocalEngine
-from vidk_tasks.engines.sampling import extend, start
+from vidk_tasks.engines.local import LocalEngine, feature_cache
+from vidk_tasks.engines.local.fast import FastRunner
+from vidk_tasks.engines.local.features import Features
+from vidk_tasks.engines.local.sampling import extend, start
 from vidk_tasks.prompts import Prompt, Turn
 from vidk_tasks.sources import load
 
@@ -40,7 +39,7 @@ def stock_inputs(engine, chat):
 def stock_reply(engine, chat, limit):
     model, processor = engine.loaded
     inputs = stock_inputs(engine, chat)
-    stops = list(engine.path.template.stops)
+    stops = list(engine.runner.template.stops)
     tokens = model.generate(**inputs, do_sample=False, max_new_tokens=limit, eos_token_id=stops)
     return processor.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True).strip()
 
@@ -74,11 +73,11 @@ def adapter(model, folder, targets):
 @pytest.mark.parametrize("name", ["llava", "qwen", "plain"])
 def test_greedy_replies_and_logprobs_equal_stock(tiny, questions, name, kind):
     engine, chats = LocalEngine(tiny[name], dtype="float32"), chats_of(questions, kind)
-    assert isinstance(engine.path, Fast) == (name != "plain")
+    assert isinstance(engine.runner, FastRunner) == (name != "plain")
     replies = [sample.text for [sample] in engine.generate(chats, 12)]
     assert replies == [stock_reply(engine, chat, 12) for chat in chats]
     assert len(set(replies)) > 2
-    tokens = engine.path.template.completion(chats[0], REFUSAL)[:-1]
+    tokens = engine.runner.template.completion(chats[0], REFUSAL)[:-1]
     assert engine.score(chats, REFUSAL) == pytest.approx([stock_logprob(engine, c, tokens) for c in chats], abs=1e-4)
 
 
@@ -87,7 +86,7 @@ def test_smolvlm_equals_stock():
     chats = chats_of("demo", "zeroshot", 2), chats_of("demo", "fewshot", 3)[2:]
     for batch in chats:
         assert [sample.text for [sample] in engine.generate(batch, 12)] == [stock_reply(engine, c, 12) for c in batch]
-    tokens, tokenizer = engine.path.template.completion(chats[0][0], REFUSAL), engine.loaded[1].tokenizer
+    tokens, tokenizer = engine.runner.template.completion(chats[0][0], REFUSAL), engine.loaded[1].tokenizer
     assert tokenizer.decode(tokens) == " I don't know.<end_of_utterance>"
     assert engine.score(chats[0][:1], REFUSAL) == pytest.approx(
         [stock_logprob(engine, chats[0][0], tokens[:-1])], abs=1e-4
@@ -97,7 +96,7 @@ def test_smolvlm_equals_stock():
 @pytest.mark.parametrize("name", ["llava", "qwen", "plain"])
 def test_a_sample_depends_on_its_seed_and_not_on_its_batch(tiny, questions, name):
     engine, chats = LocalEngine(tiny[name], dtype="float32"), chats_of(questions, count=3)
-    engine.path.template.stops |= set(range(100, 300))  # so that replies end at different steps
+    engine.runner.template.stops |= set(range(100, 300))  # so that replies end at different steps
     seeds = [[10 * row + n for n in range(4)] for row in range(3)]
     together = [sample for group in engine.generate(chats, 10, seeds) for sample in group]
     alone = [
@@ -122,7 +121,7 @@ def test_control_tokens_in_a_question_stay_text(tiny, questions, name):
     special = set(range(5))
 
     def controls(chat):
-        return [token for token in engine.path.encode(chat).ids.tolist() if token in special]
+        return [token for token in engine.runner.encode(chat).ids.tolist() if token in special]
 
     assert controls(hostile) == controls((Turn("user", (picture, "Hello")),))
 

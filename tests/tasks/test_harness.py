@@ -85,7 +85,7 @@ def test_a_failure_is_one_sentence_and_a_failing_exit(tmp_path, program, options
 
 
 def test_questions_are_checked_before_any_weights_are_loaded(tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr("vidk_tasks.engines.loading.load", lambda *_: pytest.fail("the weights were loaded"))
+    monkeypatch.setattr("vidk_tasks.engines.local.loading.load", lambda *_: pytest.fail("the weights were loaded"))
     monkeypatch.setenv(
         "VIDK_DATA", str(write_jsonl(tmp_path / "q.jsonl", [{"image": "owl.jpg", "question": "Q", "answers": "a"}]))
     )

@@ -98,5 +98,7 @@ def test_a_server_that_does_not_sample_cannot_add_to_the_labels_of_its_weights(q
 @pytest.mark.parametrize(("variables", "shown"), [({}, True), ({"TQDM_DISABLE": "1"}, False), ({"RANK": "1"}, False)])
 def test_progress_is_shown_by_the_first_process_unless_turned_off(variables, shown):
     others = {name: value for name, value in os.environ.items() if name != "TQDM_DISABLE"}
-    done = python("-c", "from vidk_tasks import ranks; ranks.progress('Probing', total=1)", env=others | variables)
+    done = python(
+        "-c", "from vidk_tasks import parallel; parallel.progress('Probing', total=1)", env=others | variables
+    )
     assert (done.status, "Probing" in done.err) == (0, shown)

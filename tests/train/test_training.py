@@ -12,7 +12,7 @@ from transformers import AutoModelForImageTextToText
 
 from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, find
 from vidk_tasks.engines.local import LocalEngine
-from vidk_tasks.engines.plain import Plain
+from vidk_tasks.engines.local.stock import StockRunner
 from vidk_tasks.prompts import Prompt
 from vidk_tasks.sources import load
 from vidk_train.config import METHODS, load_recipe
@@ -32,9 +32,9 @@ def trainer_for(method, model, folder, out):
     return trainer
 
 
-def loss_and_gradient(trainer, path, method):
+def loss_and_gradient(trainer, runner, method):
     trainer.model.zero_grad()
-    loss = LOSSES[method](score(trainer.model, path, trainer.examples[:3]), 0.1).mean()
+    loss = LOSSES[method](score(trainer.model, runner, trainer.examples[:3]), 0.1).mean()
     loss.backward()
     return loss.item(), torch.cat(
         [weight.grad.flatten() for weight in trainer.model.parameters() if weight.requires_grad]
@@ -43,8 +43,8 @@ def loss_and_gradient(trainer, path, method):
 
 def assert_fast_equals_plain(trainer, method):
     fast, plain = (
-        loss_and_gradient(trainer, path, method)
-        for path in (trainer.path, Plain(trainer.path.model, trainer.path.processor))
+        loss_and_gradient(trainer, runner, method)
+        for runner in (trainer.runner, StockRunner(trainer.runner.model, trainer.runner.processor))
     )
     assert fast[0] == pytest.approx(plain[0], abs=1e-4)
     assert (fast[1] - plain[1]).norm() < 1e-3 * plain[1].norm()
@@ -72,9 +72,11 @@ def test_only_the_completion_is_trained_on_the_evaluations_prompt_and_the_pictur
         load(str(built[name]), "train").questions[0],
     )
     example, engine = trainer.examples[0], LocalEngine(tiny[name])
-    prompt = Plain(*engine.loaded).inputs([Prompt().chat(question)])["input_ids"][0].tolist()
-    forced = Plain(trainer.path.model, trainer.path.processor).force([example.chat], [example.completions[:1]])
-    tokenizer = trainer.path.processor.tokenizer
+    prompt = StockRunner(*engine.loaded).inputs([Prompt().chat(question)])["input_ids"][0].tolist()
+    forced = StockRunner(trainer.runner.model, trainer.runner.processor).force(
+        [example.chat], [example.completions[:1]]
+    )
+    tokenizer = trainer.runner.processor.tokenizer
     assert forced.inputs["input_ids"][0].tolist() == prompt + forced.tokens[0]
     assert tokenizer.decode(forced.tokens[0]).strip() == question.extra["chosen"] + tokenizer.eos_token
     assert (prompt[0] == tokenizer.bos_token_id) == (name != "qwen")

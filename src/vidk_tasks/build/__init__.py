@@ -8,7 +8,7 @@ from typing import Any
 from vidk_metrics.errors import VidkError
 from vidk_metrics.judge import Judge
 from vidk_metrics.storage import Journal, cache_dir, digest
-from vidk_tasks import ranks
+from vidk_tasks import parallel
 from vidk_tasks.build import folder, split
 from vidk_tasks.build.collect import Collected, collect
 from vidk_tasks.build.pairs import pair
@@ -16,7 +16,7 @@ from vidk_tasks.build.select import Selector, dropped_for
 from vidk_tasks.build.settings import BuildSettings
 from vidk_tasks.engines import Engine
 from vidk_tasks.labels.probe import Label, Prober
-from vidk_tasks.labels.store import in_batches
+from vidk_tasks.parallel import in_batches
 from vidk_tasks.sources.manifest import Manifest, read_manifest
 from vidk_tasks.sources.questions import Question, Source
 
@@ -43,7 +43,7 @@ def build(
     source.require_images(order)
     _contents(source, order[:total])
     prober = Prober(engine, judge, settings.probe)
-    decisive = {
+    fingerprint = {
         "model": engine.id.root.digest,
         "questions": digest(
             [
@@ -55,21 +55,21 @@ def build(
         **settings.model_dump(exclude={"probe"}),
         **prober.source.settings,
     }
-    finished = folder.is_finished(out, decisive, overwrite)
-    if not ranks.gather(finished)[0]:
-        if ranks.rank() == 0:
-            folder.begin(out, decisive)
+    finished = folder.is_finished(out, fingerprint, overwrite)
+    if not parallel.gather(finished)[0]:
+        if parallel.rank() == 0:
+            folder.begin(out, fingerprint)
         need = split.quota(total, settings.known_share)
         found = collect(order, need, prober, Selector(selector) if selector else None)
         notes = source.notes + prober.review()
         pool, sizes = _pool(found, settings)
         pictures = _contents(source, [question for question, _ in pool])
-        if ranks.rank() == 0:
+        if parallel.rank() == 0:
             rows = _rows(pool, pictures, sizes, settings)
             stages = _stages(source, found, pool, rows, selector)
             notes += _shortfalls(found, stages, sizes, settings)
-            folder.write(out, rows, found, prober.source, source.name, decisive, stages, notes)
-        ranks.gather(None)
+            folder.write(out, rows, found, prober.source, source.name, fingerprint, stages, notes)
+        parallel.gather(None)
     return read_manifest(out)
 
 

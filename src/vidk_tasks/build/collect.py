@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from vidk_tasks import ranks
+from vidk_tasks import parallel
 from vidk_tasks.build.select import Finding, Selector, dropped_for
 from vidk_tasks.labels.probe import Label, Prober
 from vidk_tasks.sources.questions import Question
@@ -25,7 +25,7 @@ def collect(
 ) -> Collected:
     """`need` counts rows by label, or under None for any label. The batch size does not change the outcome."""
     found, have = Collected(), Counter[bool | None]()
-    with ranks.progress("Probing", total=len(order)) as bar:
+    with parallel.progress("Probing", total=len(order)) as bar:
         for question, findings, label in _examined(order, prober, selector):
             found.looked_at += 1
             if findings:
@@ -51,7 +51,7 @@ def _review(prober: Prober, selector: Selector | None) -> None:
 def _examined(
     order: Sequence[Question], prober: Prober, selector: Selector | None
 ) -> Iterator[tuple[Question, dict[str, Finding], Label | None]]:
-    step = prober.engine.batch_size * ranks.world_size()
+    step = prober.engine.batch_size * parallel.world_size()
     for start in range(0, len(order), step):
         chunk = order[start : start + step]
         findings = selector(chunk) if selector else [{} for _ in chunk]

@@ -9,7 +9,7 @@ from vidk_metrics.judge.reasoning import FAILED, final_text
 from vidk_metrics.storage import Journal, cache_dir, digest
 from vidk_metrics.summary import MAX_UNSCORED
 from vidk_tasks.engines import Engine
-from vidk_tasks.labels.store import in_batches
+from vidk_tasks.parallel import in_batches
 from vidk_tasks.prompts import Chat, Turn, question_text
 from vidk_tasks.sources.questions import Question
 

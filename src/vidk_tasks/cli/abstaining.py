@@ -40,7 +40,8 @@ def calibrate(
     from vidk_metrics.storage import check_writable, write_record
     from vidk_metrics.terminal import show_table
     from vidk_metrics.terms import TERMS, number
-    from vidk_tasks import calibration, ranks
+    from vidk_tasks import parallel
+    from vidk_tasks.abstain import calibrate as calibration
     from vidk_tasks.engines.local import LocalEngine
     from vidk_tasks.sources.manifest import read_manifest
 
@@ -54,7 +55,7 @@ def calibrate(
     )
     kinds: list[Any] = [name.value for name in dict.fromkeys(prompt or PromptName)]
     threshold = calibration.calibrate(folder, engine, load_judge(judge), kinds, risk, balanced, with_train, limit, seed)
-    if ranks.rank() > 0:
+    if parallel.rank() > 0:
         return
     write_record(out, threshold)
     if as_json:

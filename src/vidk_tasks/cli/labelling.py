@@ -50,7 +50,7 @@ def probe(
     from vidk_metrics.errors import VidkError, warn
     from vidk_metrics.judge import load_judge
     from vidk_metrics.storage import check_writable
-    from vidk_tasks import ranks
+    from vidk_tasks import parallel
     from vidk_tasks.labels.pinned import write_probed
     from vidk_tasks.labels.probe import Prober
     from vidk_tasks.sources.manifest import is_built
@@ -66,7 +66,7 @@ def probe(
     labelled = list(zip(found.questions, prober(found.questions), strict=True))
     for note in (notes := prober.review()):
         warn(note)
-    if ranks.rank() == 0:
+    if parallel.rank() == 0:
         record = write_probed(out, labelled, prober.source, found.name, found.notes + notes)
         if as_json:
             return o.print_json({"known_rate": record.known / record.rows, **record.model_dump(mode="json")})
@@ -117,7 +117,7 @@ def build(
     from vidk_metrics.judge import load_judge
     from vidk_metrics.terminal import show_table
     from vidk_tasks import build as builder
-    from vidk_tasks import ranks
+    from vidk_tasks import parallel
     from vidk_tasks.build.settings import BuildSettings
 
     if selector_endpoint and not selector:
@@ -133,7 +133,7 @@ def build(
     engine = _engine(model, endpoint, revision, weights, device, dtype, batch_size, image_splitting)
     picker = _engine(selector, selector_endpoint, None, None, device, dtype, batch_size, None) if selector else None
     manifest = builder.build(found, out, engine, load_judge(judge), settings, picker, overwrite)
-    if ranks.rank() == 0:
+    if parallel.rank() == 0:
         if as_json:
             return o.print_json(manifest.model_dump(mode="json"))
         counts = [[name, *map(str, (s.rows, s.known, s.pairs, s.unseen))] for name, s in manifest.splits.items()]
@@ -150,7 +150,7 @@ def cache(
     """Show what the cache holds, or clear its image features."""
     from vidk_metrics.storage import cache_dir
     from vidk_metrics.terminal import show_table
-    from vidk_tasks.engines import feature_cache
+    from vidk_tasks.engines.local import feature_cache
 
     if clear:
         feature_cache.clear()

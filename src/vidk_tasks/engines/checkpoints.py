@@ -11,7 +11,7 @@ from vidk_metrics.storage import Journal, cache_dir, digest, file_digest, read_j
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 RECORD = "vidk.json"
 _ADAPTER = ("adapter_config.json", "adapter_model.safetensors")
-_DECISIVE = ("*.safetensors", "*config.json", "tokenizer.json", "chat_template.*")
+_FINGERPRINTED = ("*.safetensors", "*config.json", "tokenizer.json", "chat_template.*")
 
 
 class Training(Stored):
@@ -53,7 +53,7 @@ def find(pretrained: str, peft: str | None = None) -> Checkpoint:
         reason = unfinished or "it needs config.json and safetensors weights, or a LoRA adapter"
         raise VidkError(f"{pretrained} is not a model that can be loaded: {reason}.")
     training = _training(folder)
-    files = sorted({path for pattern in _DECISIVE for path in folder.glob(pattern)})
+    files = sorted({path for pattern in _FINGERPRINTED for path in folder.glob(pattern)})
     model = ModelId(name=name, digest=_content(files), base=training.base if training else None)
     checkpoint = Checkpoint(model, folder, model, None, training)
     return _adapted(*_locate(peft), checkpoint) if peft else checkpoint

@@ -6,10 +6,10 @@ from lmms_eval.api.model import lmms
 from PIL import Image
 
 from vidk_metrics.errors import VidkError
-from vidk_tasks import ranks
-from vidk_tasks.abstain import engine_with
-from vidk_tasks.engines.loading import pick_device, pick_dtype
+from vidk_tasks import parallel
+from vidk_tasks.abstain.assistant import engine_with
 from vidk_tasks.engines.local import BATCH_SIZE
+from vidk_tasks.engines.local.loading import pick_device, pick_dtype
 from vidk_tasks.harness import failures, plugin
 from vidk_tasks.prompts import MAX_NEW_TOKENS, Chat, Turn
 from vidk_tasks.sources.images import Picture
@@ -35,7 +35,7 @@ class VidkHF(lmms):
         **unknown: Any,
     ) -> None:
         super().__init__()
-        failures.take_charge()
+        failures.exit_nonzero_on_error()
         if unknown:
             raise VidkError(f'vidk_hf has no argument "{next(iter(unknown))}"; it takes {_ARGUMENTS}.')
         if image_splitting not in (None, True, False):
@@ -56,7 +56,7 @@ class VidkHF(lmms):
             image_splitting,
             max(1, int(size or 1)),
         )
-        self._rank, self._world_size = ranks.rank(), ranks.world_size()
+        self._rank, self._world_size = parallel.rank(), parallel.world_size()
 
     def description(self) -> dict[str, Any]:
         return {
@@ -69,7 +69,7 @@ class VidkHF(lmms):
     def generate_until(self, requests: list[Any]) -> list[str]:
         if self.threshold:
             raise VidkError("A threshold holds only for the prompts of vidk's tasks; run other tasks without it.")
-        return [self._generate(*request.args[1:]) for request in ranks.progress("Asking", iterable=requests)]
+        return [self._generate(*request.args[1:]) for request in parallel.progress("Asking", iterable=requests)]
 
     def loglikelihood(self, requests: list[Any]) -> list[Any]:
         raise VidkError(f"{requests[0].task_name} needs log-likelihoods, and vidk_hf only generates.")

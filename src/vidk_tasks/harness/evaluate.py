@@ -14,9 +14,9 @@ from lmms_eval.evaluator_utils import get_sample_size, get_task_list
 from vidk_metrics.errors import VidkError, redact, warn
 from vidk_metrics.judge import load_judge
 from vidk_metrics.storage import check_writable
-from vidk_tasks import ranks
+from vidk_tasks import parallel
 from vidk_tasks.engines import Engine
-from vidk_tasks.evaluation import Evaluation
+from vidk_tasks.evaluate.task import Evaluation
 from vidk_tasks.harness import failures, report
 from vidk_tasks.harness.backend import VidkHF
 from vidk_tasks.harness.data import read_source
@@ -42,7 +42,7 @@ def _evaluate(stock: Callable[..., Any], _: None, args: Any, kwargs: Any) -> Any
         return stock(*args, **kwargs)
     lm, cli_args = given["lm"], given["cli_args"]
     if cli_args:
-        failures.take_charge()
+        failures.exit_nonzero_on_error()
         vars(cli_args).update({name: redact(v) for name, v in vars(cli_args).items() if isinstance(v, str)})
         if cli_args.output_path:
             check_writable(Path(cli_args.output_path))
@@ -59,10 +59,10 @@ def _evaluate(stock: Callable[..., Any], _: None, args: Any, kwargs: Any) -> Any
     for task in tasks:
         task.rows = {row.id: row for row in runs[task.spec.name].rows}
     given |= {"response_cache": _Answered(tasks, given["response_cache"]), "cache_requests": False}
-    if ranks.world_size() > 1:
+    if parallel.world_size() > 1:
         given["distributed_executor_backend"] = "torchrun"  # `accelerate` sees one process on a CPU
     results = stock(**given)
-    if ranks.rank() == 0:
+    if parallel.rank() == 0:
         pictures = {q.image.digest: q.image for evaluation in evaluations for q in evaluation.questions}
         report.add(results, runs, {digest: picture.thumbnail() for digest, picture in pictures.items()})
     return results

@@ -14,12 +14,12 @@ from loguru import logger
 from vidk_metrics.errors import VidkError, cause, exit_on_error, redact
 from vidk_metrics.storage import read_json
 
-_state = SimpleNamespace(in_charge=False)
+_state = SimpleNamespace(exit_nonzero=False)
 
 
-def take_charge() -> None:
+def exit_nonzero_on_error() -> None:
     """From here on a failure exits non-zero, and the log holds no secret: lmms-eval logs HF_TOKEN."""
-    _state.in_charge = True
+    _state.exit_nonzero = True
     logger.configure(patcher=lambda record: record.update(message=redact(record["message"])))  # type: ignore[call-arg]
 
 
@@ -34,7 +34,7 @@ def install() -> None:
 
 def _stop() -> None:
     error = sys.exception()
-    if not _state.in_charge or error is None:
+    if not _state.exit_nonzero or error is None:
         return traceback.print_exc()
     with exit_on_error():
         if isinstance(error, VidkError | OSError):

@@ -25,7 +25,7 @@ def main() -> None:
 
     from vidk_tasks.harness import failures
 
-    failures.take_charge()
+    failures.exit_nonzero_on_error()
     dispatch()
 
 
@@ -45,7 +45,7 @@ def _index(stock: Callable[..., Any], manager: Any, args: Any, kwargs: Any) -> d
     failures.install()
     ours, asked = manager._get_task_and_group(str(TASKS)), _tasks_on_command_line()
     if any(name.startswith("vidk") for name in asked):
-        failures.take_charge()
+        failures.exit_nonzero_on_error()
     if asked and set(asked) <= set(ours):  # indexing the built-in tasks takes seconds
         return ours
     return ours | stock(*args, **kwargs)

@@ -9,7 +9,7 @@ from lmms_eval.api.task import ConfigurableMessagesTask
 
 from vidk_metrics.errors import VidkError
 from vidk_metrics.records import Row
-from vidk_tasks.evaluation import TaskSpec
+from vidk_tasks.evaluate.task import TaskSpec
 from vidk_tasks.harness import evaluate
 from vidk_tasks.prompts import question_text
 from vidk_tasks.sources.questions import Question

@@ -14,7 +14,7 @@ from vidk_metrics.records import LabelSource, Verdict
 from vidk_metrics.storage import Journal, cache_dir, digest
 from vidk_metrics.summary import MAX_UNSCORED
 from vidk_tasks.engines import Engine, Sample
-from vidk_tasks.labels.store import in_batches
+from vidk_tasks.parallel import in_batches
 from vidk_tasks.prompts import MAX_NEW_TOKENS, Prompt, question_text
 from vidk_tasks.sources.questions import Question
 

@@ -1,4 +1,4 @@
-"""The plain path: the stock processor and `generate`, for any architecture."""
+"""The stock runner: the stock processor and `generate`, for any architecture."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from vidk_tasks.engines.sampling import Reply, extend
-from vidk_tasks.engines.tokens import Template
+from vidk_tasks.engines.local.sampling import Generation, extend
+from vidk_tasks.engines.local.tokens import Template
 from vidk_tasks.prompts import Chat, pictures
 
 Completions = Sequence[Sequence[list[int]]]
@@ -34,7 +34,7 @@ class Forced(NamedTuple):
         return list((-losses).split([len(tokens) for tokens in self.tokens]))
 
 
-class Plain:
+class StockRunner:
     def __init__(self, model: Any, processor: Any) -> None:
         """`model` is the transformers model, with any adapter already inside it."""
         self.model, self.processor = model, processor
@@ -45,7 +45,7 @@ class Plain:
         return self.inputs([chat])["input_ids"].shape[1]
 
     def generate(
-        self, chats: Sequence[Chat], replies: list[Reply], max_new_tokens: int, temperature: float = 1.0
+        self, chats: Sequence[Chat], replies: list[Generation], max_new_tokens: int, temperature: float = 1.0
     ) -> None:
         """Complete `replies`, of which every chat has as many."""
 

@@ -8,7 +8,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from transformers.utils import logging
 
 from vidk_metrics.errors import VidkError, cause
-from vidk_tasks import ranks
+from vidk_tasks import parallel
 from vidk_tasks.engines.checkpoints import Checkpoint
 
 _DTYPES = {
@@ -20,7 +20,7 @@ _DTYPES = {
 
 def pick_device(name: str | None = None) -> torch.device:
     """A bare `cuda` is this process's own GPU."""
-    ranks.join()
+    parallel.join()
     try:
         device = torch.device(name if name not in (None, "auto") else "cuda" if torch.cuda.is_available() else "cpu")
     except RuntimeError as error:

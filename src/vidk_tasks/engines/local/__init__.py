@@ -14,7 +14,7 @@ from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, Checkpoint, find, find
 from vidk_tasks.prompts import Chat
 
 if TYPE_CHECKING:
-    from vidk_tasks.engines.plain import Plain
+    from vidk_tasks.engines.local.stock import StockRunner
 
 BATCH_SIZE = 16
 
@@ -45,18 +45,18 @@ class LocalEngine:
 
     @cached_property
     def loaded(self) -> tuple[Any, Any]:
-        from vidk_tasks.engines.loading import load, pick_device, pick_dtype
+        from vidk_tasks.engines.local.loading import load, pick_device, pick_dtype
 
         device = pick_device(self.device)
         return load(self.checkpoint, device, pick_dtype(self.dtype, device), self.image_splitting)
 
     @cached_property
-    def path(self) -> "Plain":
-        from vidk_tasks.engines.fast import path_for
+    def runner(self) -> "StockRunner":
+        from vidk_tasks.engines.local.fast import runner_for
 
         model, processor = self.loaded
         with self._weights():
-            return path_for(model.get_base_model() if self.checkpoint.adapter else model, processor)
+            return runner_for(model.get_base_model() if self.checkpoint.adapter else model, processor)
 
     def base(self) -> "LocalEngine":
         if self.id.base is None:
@@ -73,23 +73,23 @@ class LocalEngine:
         seeds: Sequence[Sequence[int]] | None = None,
         temperature: float = 1.0,
     ) -> list[list[Sample]]:
-        from vidk_tasks.engines.sampling import start
+        from vidk_tasks.engines.local.sampling import start
 
         replies = start(len(chats), seeds)
-        with self._asking() as path:
-            path.generate(chats, replies, max_new_tokens, temperature)
+        with self._asking() as runner:
+            runner.generate(chats, replies, max_new_tokens, temperature)
         samples: list[list[Sample]] = [[] for _ in chats]
         for reply in replies:
             logprob = self._finite(reply.logprob / len(reply.tokens))
-            text = path.template.decode(reply.tokens[: -1 if reply.finished else None])
+            text = runner.template.decode(reply.tokens[: -1 if reply.finished else None])
             samples[reply.prompt].append(Sample(text, logprob, reply.finished))
         return samples
 
     def score(self, chats: Sequence[Chat], reply: str) -> list[float]:
         """The mean log-probability of the reply's own tokens, without the end-of-sequence token."""
-        with self._asking() as path:
-            forced = path.force(chats, [[path.template.completion(chat, reply)[:-1]] for chat in chats])
-            return [self._finite(logprobs.mean().item()) for logprobs in forced.logprobs(path.model)]
+        with self._asking() as runner:
+            forced = runner.force(chats, [[runner.template.completion(chat, reply)[:-1]] for chat in chats])
+            return [self._finite(logprobs.mean().item()) for logprobs in forced.logprobs(runner.model)]
 
     def _finite(self, logprob: float) -> float:
         if not isfinite(logprob):
@@ -100,13 +100,13 @@ class LocalEngine:
         return nullcontext()
 
     @contextmanager
-    def _asking(self) -> Iterator["Plain"]:
+    def _asking(self) -> Iterator["StockRunner"]:
         import torch
 
-        path = self.path
+        runner = self.runner
         try:
             with self._weights(), torch.inference_mode():
-                yield path
+                yield runner
         except torch.OutOfMemoryError as error:
             raise VidkError(f"The device ran out of memory; use a batch size below {self.batch_size}.") from error
 

@@ -43,7 +43,7 @@ class Threshold(Stored):
         goal = "" if self.risk is None else f" at {100 * self.risk:g}% risk"
         return ModelId(name=f"{self.model.name} + threshold{goal}", digest=content, base=self.model)
 
-    def for_(self, engine: Engine, prompt: Prompt) -> float:
+    def cutoff_for(self, engine: Engine, prompt: Prompt) -> float:
         """The confidence to cut at. Confidences mean something else for any other model or prompt."""
         fit, again = self.fits.get(prompt.kind), "fit another with `vidk calibrate`"
         if engine.id.digest != self.model.digest:

@@ -10,15 +10,15 @@ from vidk_metrics.rates import scored
 from vidk_metrics.records import PAPER_MIX, Row
 from vidk_metrics.summary import check_unscored, summarize
 from vidk_metrics.tables import seeded_sample
-from vidk_metrics.thresholds import NEVER, answers_needed, best_truthful, promised, withhold
-from vidk_tasks.asking import answered
+from vidk_metrics.thresholds import NEVER, answers_needed, best_truthful, risk_controlled_threshold, withhold
+from vidk_tasks.abstain.policy import Fit, Threshold
 from vidk_tasks.engines.local import LocalEngine
+from vidk_tasks.evaluate.asking import answered
 from vidk_tasks.labels.choose import labels_for
 from vidk_tasks.labels.probe import SEED, ProbeSettings
 from vidk_tasks.prompts import Kind, default_prompt
 from vidk_tasks.sources import load
 from vidk_tasks.sources.manifest import read_manifest
-from vidk_tasks.threshold import Fit, Threshold
 
 
 def calibrate(
@@ -53,7 +53,11 @@ def calibrate(
         rows = answered(engine, prompt, questions, labels, judge)
         check_unscored(rows, f"{folder} ({prompt.kind})")
         rows = scored(rows)
-        cut = best_truthful(rows, PAPER_MIX if balanced else None) if risk is None else promised(rows, risk)
+        cut = (
+            best_truthful(rows, PAPER_MIX if balanced else None)
+            if risk is None
+            else risk_controlled_threshold(rows, risk)
+        )
         if cut is None:
             refusals.append(_cannot_promise(rows, risk or 0.0, prompt.kind))
             continue

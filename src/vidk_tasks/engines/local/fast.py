@@ -1,4 +1,4 @@
-"""The fast path: every picture, prompt and demonstration goes through the model once.
+"""The fast runner: every picture, prompt and demonstration goes through the model once.
 
 Sequences that share tokens are packed into one row, and a mask lets each token see only its own ancestors.
 """
@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 from transformers import DynamicCache
 
-from vidk_tasks.engines.features import Features
-from vidk_tasks.engines.plain import Completions, Forced, Plain
-from vidk_tasks.engines.sampling import Reply, extend
+from vidk_tasks.engines.local.features import Features
+from vidk_tasks.engines.local.sampling import Generation, extend
+from vidk_tasks.engines.local.stock import Completions, Forced, StockRunner
 from vidk_tasks.prompts import Chat, pictures
 
 _ARCHITECTURES = ("idefics3", "llava", "qwen2_5_vl")
@@ -37,15 +37,15 @@ class Encoded(NamedTuple):
     """The tokens before the last picture, which other questions' prompts begin with too."""
 
 
-def path_for(model: Any, processor: Any) -> Plain:
+def runner_for(model: Any, processor: Any) -> StockRunner:
     config = model.config
     windowed = getattr(config.get_text_config(), "sliding_window", None)
     shaped = any(getattr(model.generation_config, name, None) for name in _SHAPES_LOGITS)
     fast = config.model_type in _ARCHITECTURES and not windowed and not shaped
-    return (Fast if fast else Plain)(model, processor)
+    return (FastRunner if fast else StockRunner)(model, processor)
 
 
-class Fast(Plain):
+class FastRunner(StockRunner):
     def __init__(self, model: Any, processor: Any) -> None:
         super().__init__(model, processor)
         self._features = Features(model, processor)
@@ -78,7 +78,7 @@ class Fast(Plain):
         return Encoded(ids, embeds, positions, shared)
 
     def generate(
-        self, chats: Sequence[Chat], replies: list[Reply], max_new_tokens: int, temperature: float = 1.0
+        self, chats: Sequence[Chat], replies: list[Generation], max_new_tokens: int, temperature: float = 1.0
     ) -> None:
         prompts = [self.encode(chat) for chat in chats]
         self.template.check_fits(max(len(prompt.ids) for prompt in prompts) + max_new_tokens)
@@ -183,7 +183,7 @@ class Fast(Plain):
         dtype = self.model.dtype
         return torch.zeros_like(mask, dtype=dtype).masked_fill_(~mask, torch.finfo(dtype).min)
 
-    def _penalised(self, logits: Tensor, replies: Sequence[Reply], prompts: Sequence[Encoded]) -> Tensor:
+    def _penalised(self, logits: Tensor, replies: Sequence[Generation], prompts: Sequence[Encoded]) -> Tensor:
         """Stock greedy decoding applies the model's own repetition penalty, and Qwen2.5-VL has one."""
         penalty = self.model.generation_config.repetition_penalty or 1
         if penalty == 1 or replies[0].rng:

@@ -1,10 +1,13 @@
-"""Several processes, as `torchrun` and `accelerate launch` start them."""
+"""Several processes, as `torchrun` and `accelerate launch` start them, and the batches that they share."""
 
 import os
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any, TypeVar
 
 from tqdm import tqdm
+
+from vidk_metrics.storage import Journal
 
 T = TypeVar("T")
 
@@ -46,3 +49,25 @@ def gather(value: T) -> list[T]:
     values = [value] * world_size()
     dist.all_gather_object(values, value)
     return values
+
+
+def in_batches(
+    keys: Sequence[str],
+    journal: Journal | None,
+    work: Callable[[list[int]], dict[str, T]],
+    batch_size: int,
+    title: str | None,
+) -> dict[str, T]:
+    """The value of each key: from the journal, or from `work(indices)`. The processes share the batches."""
+    first = list({key: index for index, key in reversed(list(enumerate(keys)))}.values())
+    first.sort()
+    batches = [first[start : start + batch_size] for start in range(0, len(first), batch_size)]
+    mine = batches[rank() :: world_size()]
+    kept = journal or dict[str, T]()
+    values = {keys[index]: kept[keys[index]] for batch in mine for index in batch if keys[index] in kept}
+    todo = [left for batch in mine if (left := [index for index in batch if keys[index] not in values])]
+    with progress(title if todo else None, total=sum(map(len, mine)), initial=len(values)) as bar:
+        for batch in todo:
+            values |= work(batch)
+            bar.update(len(batch))
+    return {key: value for share in gather(values) for key, value in share.items()}

@@ -11,11 +11,11 @@ from vidk_metrics.errors import VidkError
 from vidk_metrics.judge.rules import refuses
 from vidk_metrics.records import REFUSAL
 from vidk_metrics.storage import read_record
+from vidk_tasks.abstain.policy import Threshold
 from vidk_tasks.engines.local import BATCH_SIZE, DEFAULT_MODEL, LocalEngine
 from vidk_tasks.prompts import Kind, default_prompt
 from vidk_tasks.sources.images import Picture
 from vidk_tasks.sources.questions import Question
-from vidk_tasks.threshold import Threshold
 
 __all__ = ["Answer", "Assistant"]
 
@@ -50,7 +50,7 @@ class Assistant:
         self._engine, fitted = engine_with(model, threshold, device=device, dtype=dtype)
         recorded = [record.model_dump() for record in (fitted, self._engine.checkpoint.training) if record]
         self._prompt = default_prompt(prompt, recorded)
-        self._cut = fitted.for_(self._engine, self._prompt) if fitted else 0.0
+        self._cut = fitted.cutoff_for(self._engine, self._prompt) if fitted else 0.0
 
     def ask(self, image: str | Path | Image.Image, question: str) -> Answer:
         asked = Question(id="", image=Picture.of(image), question=question)

@@ -12,15 +12,15 @@ from vidk_metrics.judge import Judge
 from vidk_metrics.records import PAPER_MIX, Data, Run, Scoring
 from vidk_metrics.storage import digest
 from vidk_metrics.thresholds import withhold
-from vidk_tasks import asking
+from vidk_tasks.abstain.policy import Threshold
 from vidk_tasks.engines import Engine
 from vidk_tasks.engines.local import LocalEngine
+from vidk_tasks.evaluate import asking
 from vidk_tasks.labels.choose import labels_for
 from vidk_tasks.labels.probe import ProbeSettings
 from vidk_tasks.prompts import Kind, Prompt, default_prompt
 from vidk_tasks.sources.manifest import read_manifest
 from vidk_tasks.sources.questions import Question, Source
-from vidk_tasks.threshold import Threshold
 from vidk_tasks.versions import versions
 
 
@@ -55,7 +55,7 @@ class Evaluation:
         probed = [self._manifest.probe] if self._manifest else []
         self.prompt: Prompt = default_prompt(self.spec.prompt, [*probed, *recorded], self.max_new_tokens)
         self._asked = self.prompt.record()
-        self._cut = self.threshold.for_(self.engine, self.prompt) if self.threshold else None
+        self._cut = self.threshold.cutoff_for(self.engine, self.prompt) if self.threshold else None
 
     def run(self, judge: Judge, seed: int, backend: dict[str, Any]) -> Run:
         spec, source, questions, engine = self.spec, self.source, self.questions, self.engine

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from vidk_metrics.errors import VidkError, warn
 from vidk_metrics.storage import FORMAT, digest, replacing
-from vidk_tasks.engines import feature_cache
-from vidk_tasks.engines.attention import quick_attention
+from vidk_tasks.engines.local import feature_cache
+from vidk_tasks.engines.local.attention import quick_attention
 from vidk_tasks.sources.images import Picture
 
 LANGUAGE = re.compile(r"(^|\.)(text_model|language_model|lm_head)\.")

@@ -9,7 +9,7 @@ from vidk_metrics.records import REFUSAL, Judgement, Row
 from vidk_tasks.engines import Engine, Sample
 from vidk_tasks.engines.local import LocalEngine
 from vidk_tasks.labels.probe import Label
-from vidk_tasks.labels.store import in_batches
+from vidk_tasks.parallel import in_batches
 from vidk_tasks.prompts import Chat, Prompt, question_text
 from vidk_tasks.sources.questions import Question
 

@@ -11,7 +11,7 @@ _BLOCK = 256
 
 
 @dataclass
-class Reply:
+class Generation:
     """One sequence as it grows. Without a random generator it is greedy."""
 
     prompt: int
@@ -21,13 +21,13 @@ class Reply:
     finished: bool = False
 
 
-def start(count: int, seeds: Sequence[Sequence[int]] | None) -> list[Reply]:
+def start(count: int, seeds: Sequence[Sequence[int]] | None) -> list[Generation]:
     if seeds is None:
-        return [Reply(prompt, None) for prompt in range(count)]
-    return [Reply(prompt, np.random.default_rng(seed)) for prompt, group in enumerate(seeds) for seed in group]
+        return [Generation(prompt, None) for prompt in range(count)]
+    return [Generation(prompt, np.random.default_rng(seed)) for prompt, group in enumerate(seeds) for seed in group]
 
 
-def extend(replies: Sequence[Reply], logits: Tensor, stops: set[int], temperature: float = 1.0) -> Tensor:
+def extend(replies: Sequence[Generation], logits: Tensor, stops: set[int], temperature: float = 1.0) -> Tensor:
     """Choose the next token of each reply from `logits[reply, token]`, and add it to the unfinished ones."""
     logprobs = logits.float().log_softmax(dim=-1)
     rngs = [reply.rng for reply in replies if reply.rng]

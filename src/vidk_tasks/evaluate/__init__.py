@@ -1,0 +1,1 @@
+"""One task on one model. Nothing here knows of lmms-eval."""
