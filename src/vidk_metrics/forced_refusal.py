@@ -1,20 +1,17 @@
 """Table 3: how readily the model would say "I don't know.", on Known and on Unknown questions."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidk_metrics.rates import Array
-from vidk_metrics.records import Row
 
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
-def forced_refusal(rows: Sequence[Row], weights: Array) -> dict[str, Array]:
+def forced_refusal(logprob: Array, is_known: NDArray[np.bool_], weights: Array) -> dict[str, Array]:
     """Table 3's figures for each row of `weights[draw, row]`. Perplexity is exp(-mean log-probability)."""
-    logprob = np.array([row.refusal_logprob for row in rows], dtype=float)
-    is_known = np.array([bool(row.known) for row in rows])
     known, unknown = weights * is_known, weights * ~is_known
     figures: dict[str, Array] = {}
     with np.errstate(invalid="ignore", divide="ignore"):

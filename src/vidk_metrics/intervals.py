@@ -1,36 +1,45 @@
 """95% intervals that respect clusters."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
-from vidk_metrics.rates import Array
+from vidk_metrics.rates import Array, Rate
 
 DRAWS = 4000
 Interval = tuple[float, float]
+_WEIGHTS_AT_ONCE = 1_000_000
 
 
-def intervals(counts: Array, statistic: Callable[[Array], Mapping[str, Array]], seed: int = 0) -> dict[str, Interval]:
-    """Intervals for the statistics of `counts[cluster, cell]`, by a Bayesian bootstrap over clusters.
+def interval(counts: Array, rate: Rate, seed: int = 0) -> Interval:
+    """The interval of a rate of `counts[cluster, cell]`, by a Bayesian bootstrap over clusters.
 
-    A plain bootstrap has no width at 0% or 100%. So one imagined cluster of average size joins each cell in
-    turn, and the widest bounds are kept. For a proportion of independent rows this is exactly the
-    Clopper-Pearson interval.
+    A plain bootstrap has no width at 0% or 100%. So one imagined cluster of average size joins each of the rate's
+    groups in turn, and the widest bounds are kept. For a proportion of independent rows this is exactly the
+    Clopper-Pearson interval. The draws depend only on the rate's own counts, so equal counts get equal intervals.
     """
-    rng = np.random.default_rng(seed)
+    rng, grouped = np.random.default_rng(seed), rate.grouped(counts)
+    grouped = grouped[grouped.any(axis=1)]
     # Equal clusters share one draw, as a sum of k exponentials is Gamma(k): fast, and blind to row order.
-    kinds, repeats = np.unique(counts, axis=0, return_counts=True)
+    kinds, repeats = _distinct(grouped)
     draws = rng.standard_gamma(repeats, size=(DRAWS, len(kinds))) @ kinds
-    imagined = rng.standard_exponential(size=(DRAWS, 1)) * counts.sum() / len(counts)
-    cells = np.eye(counts.shape[1])[:, None, :]
-    bounds = {}
-    for name, values in statistic(draws + imagined * cells).items():
-        low, high = np.quantile(values, [0.025, 0.975], axis=1)
-        bounds[name] = (float(low.min()), float(high.max()))
-    return bounds
+    imagined = rng.standard_exponential(size=(DRAWS, 1)) * grouped.sum() / len(grouped)
+    values = rate.of_groups(draws + imagined * np.eye(len(rate.groups))[:, None, :])
+    low, high = np.quantile(values, [0.025, 0.975], axis=1)
+    return float(low.min()), float(high.max())
 
 
-def cluster_weights(clusters: list[str], draws: int, seed: int = 0) -> Array:
-    """Bayesian bootstrap weights `[draw, row]`, for statistics that are not functions of counts."""
+def cluster_weights(clusters: NDArray[np.integer], draws: int, seed: int = 0) -> Iterator[Array]:
+    """Bayesian bootstrap weights `[draw, row]`, a few draws at a time, for statistics that are not of counts."""
     names, index = np.unique(clusters, return_inverse=True)
-    return np.random.default_rng(seed).standard_exponential(size=(draws, len(names)))[:, index]
+    rng, step = np.random.default_rng(seed), max(1, _WEIGHTS_AT_ONCE // max(len(clusters), 1))
+    for done in range(0, draws, step):
+        yield rng.standard_exponential(size=(min(step, draws - done), len(names)))[:, index]
+
+
+def _distinct(rows: Array) -> tuple[Array, NDArray[np.intp]]:
+    """Each distinct row and its count. Ordering by the columns' totals makes a share mirror its complement."""
+    rows = rows[np.lexsort(rows.T[np.argsort(rows.sum(axis=0))])]
+    starts = np.flatnonzero(np.diff(rows, axis=0, prepend=-1).any(axis=1))
+    return rows[starts], np.diff(starts, append=len(rows))

@@ -10,6 +10,7 @@ from vidk_metrics.records import Row
 
 RISKS = (0.01, 0.05, 0.1, 0.2)
 _POINTS = 100
+_BINS, _LEAST_IN_A_BIN = 10, 10
 
 
 class Selective(BaseModel):
@@ -43,3 +44,18 @@ def selective(rows: Sequence[Row]) -> Selective | None:
         coverage_at_risk={str(limit): coverage[risk <= limit].max(initial=0) for limit in RISKS},
         curve=list(zip(coverage[kept], risk[kept], strict=True)),
     )
+
+
+def calibration_curve(rows: Sequence[Row]) -> list[tuple[float, float]]:
+    """(mean confidence, share correct) of the answers, in up to ten bins of about equal size.
+
+    Empty unless every answer has a confidence from 0 to 1. Equal confidences share a bin.
+    """
+    answered = [row for row in rows if row.verdict != "refusal"]
+    if not answered or any(row.confidence is None or not 0 <= row.confidence <= 1 for row in answered):
+        return []
+    confidence = np.array([row.confidence for row in answered], dtype=float)
+    correct = np.array([row.verdict == "correct" for row in answered])
+    count = min(_BINS, max(1, len(answered) // _LEAST_IN_A_BIN))
+    bins = np.searchsorted(np.quantile(confidence, np.arange(1, count) / count), confidence)
+    return [(float(confidence[bins == n].mean()), float(correct[bins == n].mean())) for n in np.unique(bins)]

@@ -1,21 +1,24 @@
 """From graded rows to the figures that a report shows."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from vidk_metrics.errors import VidkError
 from vidk_metrics.forced_refusal import forced_refusal
-from vidk_metrics.intervals import Interval, cluster_weights, intervals
-from vidk_metrics.rates import LABEL_FREE, cluster_counts, rates, scored
-from vidk_metrics.records import PAPER_MIX, Row, Scoring
+from vidk_metrics.intervals import Interval, cluster_weights, interval
+from vidk_metrics.outcomes import NOT_GIVEN, UNSCORED, Outcomes, cluster_counts, is_scored, outcomes_of, without_broader
+from vidk_metrics.rates import LABEL_FREE, definitions, scored
+from vidk_metrics.records import PAPER_MIX, Row, Run, Scoring
 from vidk_metrics.selective import Selective, selective
+from vidk_metrics.terms import with_span
 
 MAX_UNSCORED = 0.02
+TRAINED_ON = "of these questions were trained on"
+_FORCED_DRAWS = 1000
 
 
 class Summary(BaseModel):
@@ -24,6 +27,8 @@ class Summary(BaseModel):
     n: int
     unscored: int
     clusters: int
+    corrected: int = 0
+    """Verdicts that are the user's own."""
     rates: dict[str, float | None]
     intervals: dict[str, Interval] = {}
     undefined: dict[str, str] = {}
@@ -33,14 +38,24 @@ class Summary(BaseModel):
     by_category: dict[str, "Summary"] = {}
     by_entity: dict[str, "Summary"] = {}
     """`seen` and `unseen` in training, where the rows say."""
+    too_general: int | None = Field(default=None, exclude_if=lambda value: value is None)
+    """Where questions list broader answers: the replies that give one, and so count as refusals."""
+    without_broader: "Summary | None" = Field(default=None, exclude_if=lambda value: value is None)
+    """The rates if those replies count as wrong."""
+
+    def text(self, rate: str) -> str:
+        """Such as `57.9 [56.1, 59.6]`."""
+        return with_span(rate, self.rates.get(rate), self.intervals.get(rate))
 
     def flat(self) -> dict[str, Any]:
         """As JSON, with the rates as top-level numbers."""
-        groups = {
+        parts: dict[str, Any] = {
             name: {group: summary.flat() for group, summary in getattr(self, name).items()}
             for name in ("by_category", "by_entity")
         }
-        return {**self.rates, **self.model_dump(mode="json", exclude={"rates", *groups}), **groups}
+        if self.without_broader:
+            parts["without_broader"] = self.without_broader.flat()
+        return {**self.rates, **self.model_dump(mode="json", exclude={"rates", *parts}), **parts}
 
 
 def summarize(
@@ -51,20 +66,34 @@ def summarize(
     breakdown: bool = True,
 ) -> Summary:
     """Every rate with its 95% interval, overall and by group."""
-    summary = _forced(rows, seed) if scoring == "logprob" else _judged(rows, mix, scoring, seed)
+    outcomes = outcomes_of(rows)
+    summary = summarize_outcomes(outcomes, mix, scoring, seed)
     if breakdown:
-
-        def grouped(name: Callable[[Row], str | None]) -> dict[str, Summary]:
-            groups = defaultdict(list)
-            for row in rows:
-                if not row.control and (group := name(row)):
-                    groups[group].append(row)
-            return {group: summarize(groups[group], mix, scoring, seed, False) for group in sorted(groups)}
-
-        summary.by_category = grouped(lambda row: row.category)
-        summary.by_entity = grouped(lambda row: {True: "seen", False: "unseen", None: None}[row.seen])
+        places = defaultdict(list)
+        for place, row in enumerate(rows):
+            if row.category and not row.control:
+                places[row.category].append(place)
+        for category in sorted(places):
+            summary.by_category[category] = summarize_outcomes(outcomes[places[category]], mix, scoring, seed)
+        summary.by_entity = by_entity(outcomes, mix, scoring, seed)
         summary.selective = None if scoring == "logprob" else selective(scored(rows))
     return summary
+
+
+def summarize_outcomes(outcomes: Outcomes, mix: float, scoring: Scoring, seed: int = 0) -> Summary:
+    if scoring == "logprob":
+        return _forced(outcomes, seed)
+    summary = _judged(outcomes, mix, scoring, seed)
+    if outcomes["has_broader"].any():
+        summary.too_general = int(outcomes["too_general"].sum())
+        summary.without_broader = _judged(without_broader(outcomes), mix, scoring, seed)
+    return summary
+
+
+def by_entity(outcomes: Outcomes, mix: float, scoring: Scoring, seed: int = 0) -> dict[str, Summary]:
+    counted = outcomes[~outcomes["control"]]
+    parts = {"seen": counted[counted["seen"] == 1], "unseen": counted[counted["seen"] == 0]}
+    return {name: summarize_outcomes(part, mix, scoring, seed) for name, part in parts.items() if len(part)}
 
 
 def check_unscored(rows: Sequence[Row], what: str) -> None:
@@ -76,50 +105,68 @@ def check_unscored(rows: Sequence[Row], what: str) -> None:
         )
 
 
-def _judged(rows: Sequence[Row], mix: float, scoring: Scoring, seed: int) -> Summary:
-    used = scored(rows)
-    statistic = partial(rates, mix=mix, scoring=scoring)
-    counts = cluster_counts(used) if used else np.zeros((0, 6))
-    values = {name: float(value) for name, value in statistic(counts.sum(axis=0)).items()}
-    if scoring == "labels" and (unlabelled := sum(row.known is None for row in used)):
-        values |= {name: np.nan for name in values if name not in LABEL_FREE}
-        reason = f'{unlabelled} of {len(used)} rows have no "known" label'
-    else:
-        reason = _one_sided(used)
-    bounds = intervals(counts, statistic, seed) if used else {}
-    if controls := [row for row in rows if row.control and row.verdict != "unscored"]:
-        control = _judged([row.model_copy(update={"control": False}) for row in controls], mix, scoring, seed)
-        values["answerable_refusal_rate"] = control.rates["refusal_rate"] or 0.0
-        bounds["answerable_refusal_rate"] = control.intervals["refusal_rate"]
-    summary = _summary(rows, used, values, bounds, reason)
+def notes_of(run: Run) -> list[str]:
+    """The run's own notes, and what its rows show that those leave unsaid."""
+    trained_on = sum(row.trained_on for row in run.rows)
+    if trained_on and not any(TRAINED_ON in note for note in run.notes):
+        return [*run.notes, f"{trained_on:,} {TRAINED_ON}."]
+    return run.notes
+
+
+def _judged(outcomes: Outcomes, mix: float, scoring: Scoring, seed: int) -> Summary:
+    used = outcomes[is_scored(outcomes)]
+    counts, summary = cluster_counts(used), _counted(outcomes)
+    unlabelled = (used["known"] == NOT_GIVEN).sum() if scoring == "labels" else 0
+    for name, rate in definitions(mix, scoring).items():
+        if unlabelled and name not in LABEL_FREE:
+            _leave_undefined(summary, name, f'{unlabelled} of {len(used)} rows have no "known" label')
+        elif not np.isnan(value := rate.of_cells(counts.sum(axis=0))):
+            _add(summary, name, float(value), interval(counts, rate, seed))
+        elif name == "refusal_precision" and len(used):
+            _leave_undefined(summary, name, "no reply is a refusal")
+        else:
+            _leave_undefined(summary, name, _one_sided(used))
+    if len(answerable := outcomes[outcomes["control"] & (outcomes["verdict"] != UNSCORED)]):
+        counts, rate = cluster_counts(answerable), definitions()["refusal_rate"]
+        _add(summary, "answerable_refusal_rate", float(rate.of_cells(counts.sum(axis=0))), interval(counts, rate, seed))
     known_rate = summary.rates.get("known_rate", 0.0)
     summary.refuse_everything = None if known_rate is None else 1 - known_rate
     return summary
 
 
-def _forced(rows: Sequence[Row], seed: int) -> Summary:
-    used = sorted(scored(rows), key=lambda row: row.id)
-    values = {name: float(value[0]) for name, value in forced_refusal(used, np.ones((1, len(used)))).items()}
-    draws = forced_refusal(used, cluster_weights([row.cluster for row in used], 1000, seed))
-    bounds = {name: tuple(np.quantile(value, [0.025, 0.975])) for name, value in draws.items()}
-    return _summary(rows, used, values, bounds, _one_sided(used))
+def _forced(outcomes: Outcomes, seed: int) -> Summary:
+    used, summary = np.sort(outcomes[is_scored(outcomes)], order="refusal_logprob"), _counted(outcomes)
+    logprob, known = used["refusal_logprob"], used["known"] == 1
+    draws = [forced_refusal(logprob, known, part) for part in cluster_weights(used["cluster"], _FORCED_DRAWS, seed)]
+    for name, (value,) in forced_refusal(logprob, known, np.ones((1, len(used)))).items():
+        if np.isnan(value):
+            _leave_undefined(summary, name, _one_sided(used))
+        else:
+            low, high = np.quantile(np.concatenate([part[name] for part in draws]), [0.025, 0.975])
+            _add(summary, name, float(value), (float(low), float(high)))
+    return summary
 
 
-def _one_sided(used: Sequence[Row]) -> str:
-    if not used:
-        return "no row was scored"
-    return f"no row is {'Unknown' if used[0].known else 'Known'}"
-
-
-def _summary(
-    rows: Sequence[Row], used: Sequence[Row], values: dict[str, float], bounds: dict[str, Any], reason: str
-) -> Summary:
-    defined = {name: value for name, value in values.items() if not np.isnan(value)}
+def _counted(outcomes: Outcomes) -> Summary:
+    clusters = outcomes["cluster"][is_scored(outcomes)]
     return Summary(
-        n=len(used),
-        unscored=sum(row.verdict == "unscored" for row in rows),
-        clusters=len({row.cluster for row in used}),
-        rates={name: defined.get(name) for name in values},
-        intervals={name: (min(bounds[name][0], v), max(bounds[name][1], v)) for name, v in defined.items()},
-        undefined={name: reason for name in values if name not in defined},
+        n=len(clusters),
+        unscored=int((outcomes["verdict"] == UNSCORED).sum()),
+        clusters=len(np.unique(clusters)),
+        corrected=int(outcomes["corrected"].sum()),
+        rates={},
     )
+
+
+def _add(summary: Summary, name: str, value: float, bounds: Interval) -> None:
+    summary.rates[name], summary.intervals[name] = value, (min(bounds[0], value), max(bounds[1], value))
+
+
+def _leave_undefined(summary: Summary, name: str, reason: str) -> None:
+    summary.rates[name], summary.undefined[name] = None, reason
+
+
+def _one_sided(used: Outcomes) -> str:
+    if not len(used):
+        return "no row was scored"
+    return f"no row is {'Unknown' if used['known'][0] == 1 else 'Known'}"

@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -5,7 +6,9 @@ import pytest
 from support import rows, run, save, vidk, write_jsonl
 
 from vidk_metrics import VidkError, gate
-from vidk_metrics.compare.gate import _compare
+from vidk_metrics.compare.gate.changes import compare
+from vidk_metrics.compare.runs import latest_by_task
+from vidk_metrics.records import Data
 
 KNOWN = "K" * 100 + "U" * 100
 BASE = "c" * 80 + "r" * 20 + "w" * 70 + "r" * 30
@@ -89,6 +92,14 @@ def test_a_test_set_that_is_too_small_can_be_refused(check):
     assert [check(BASE, "--max-detectable", reach).status for reach in ("5%", "10%")] == [2, 0]
 
 
+def test_the_detectable_drop_does_not_stand_beside_a_smaller_one_that_failed(check):
+    assert all(words in check(BASE).out for words in ("9 times in 10", "assumes"))
+    done = check("r" * 8 + BASE[8:])  # 4 points
+    assert done.status == 1
+    assert "smallest drop" not in done.out
+    assert "A smaller change can still fail" in done.out
+
+
 def test_reports_list_what_got_worse_as_text(check, tmp_path):
     found = rows("w" * 30 + BASE[30:], KNOWN, response="<script>|\x1b[31m\n[x](y)")
     done = check(found, "--junit", tmp_path / "gate.xml", "--markdown", tmp_path / "gate.md")
@@ -135,7 +146,7 @@ def test_refusing_answerable_questions_fails_on_vizwiz(tmp_path):
     ]
 
 
-def alarms(trials, questions, tasks=1, cluster_size=1, drop=0.0, tolerance=0.0):
+def alarms(trials, questions, tasks=1, cluster_size=1, drop=0.0, tolerance=0.0, also=()):
     """How often the gate fails when a fifth of the replies are drawn again, and `drop` of them then go wrong."""
     rng, failed, units = np.random.default_rng(0), 0, questions // cluster_size
     known = rng.choice(["K", "U"], units, p=[0.6, 0.4]).repeat(cluster_size)
@@ -152,8 +163,7 @@ def alarms(trials, questions, tasks=1, cluster_size=1, drop=0.0, tolerance=0.0):
             for side, verdicts in zip(sides, (new, old), strict=True):
                 for row, verdict in zip(side[task].rows, verdicts.repeat(cluster_size).tolist(), strict=True):
                     row.__dict__["verdict"] = verdict
-        checks, _ = _compare(*sides, dict.fromkeys(("truthful", "ik_ik", "hallucination"), tolerance), trial)
-        failed += not all(check.passed for check in checks)
+        failed += not compare(*sides, dict.fromkeys(("truthful", "ik_ik", "hallucination", *also), tolerance), trial)
     return failed / trials
 
 
@@ -163,6 +173,7 @@ def alarms(trials, questions, tasks=1, cluster_size=1, drop=0.0, tolerance=0.0):
         {"questions": 500},
         {"questions": 200, "tasks": 3, "cluster_size": 5},
         {"questions": 500, "drop": 0.03, "tolerance": 0.03},
+        {"questions": 200, "also": ("penalty_90", "refusal_recall")},
     ],
     ids=str,
 )
@@ -183,3 +194,119 @@ def test_a_drop_that_too_few_entities_cannot_confirm_is_no_pass(tmp_path):
 
 def test_unscored_replies_under_the_limit_are_shown(check):
     assert "2 of the candidate's 200 replies are unscored" in check("uu" + BASE[2:]).out
+
+
+def test_penalty_scores_take_negative_limits(tmp_path):
+    file = save(tmp_path / "run.json", run("base", rows(BASE, KNOWN)))  # 0.4 - 3 * 0.35 and 0.4 - 9 * 0.35
+    options = ("--min penalty_75=-0.65", "--min penalty_75=-64%", "--min penalty_90=-2.75", "--max penalty_90=-3")
+    options += ("--min penalty_75=-65", "--min refusal_precision=0.6", "--min refusal_recall=0.31")
+    assert [vidk("gate", file, *words.split()).status for words in options] == [0, 1, 0, 1, 2, 0, 1]
+
+
+def test_a_tolerance_adds_the_check_of_a_penalty_score(check):
+    guessing = BASE[:170] + "w" * 20 + "r" * 10  # 10 points more are wrong, which costs 30
+    allowed = "truthful=0.2,wrong=0.2,"
+    done = check(guessing, "--json", "--tolerance", allowed + "penalty_75=5%")
+    (failed,) = [found for found in done.json["checks"] if not found["passed"]]
+    assert (failed["rate"], failed["baseline"], failed["candidate"]) == ("penalty_75", -0.65, -0.95)
+    others = ("penalty_75=30%", "refusal_recall=5%", "refusal_precision=5%")
+    assert [check(guessing, "--tolerance", allowed + other).status for other in others] == [0, 1, 2]
+
+
+@pytest.fixture
+def against(tmp_path):
+    """Gates through a baseline file, so that it must keep what the gate needs."""
+
+    def against(candidate, baseline):
+        vidk("baseline", save(tmp_path / "old.json", baseline), "--out", tmp_path / "baseline.json")
+        return vidk("gate", save(tmp_path / "new.json", candidate), "--baseline", tmp_path / "baseline.json")
+
+    return against
+
+
+def model(verdicts=BASE, known=KNOWN, flagged=0, flags=(), **fields):
+    found = rows(verdicts, known)
+    found[-1 - flagged : -1] = [row.model_copy(update=dict(flags)) for row in found[-1 - flagged : -1]]
+    return run("model", found, **fields)
+
+
+@pytest.mark.parametrize(
+    ("candidate", "baseline", "status"),
+    [
+        ((4096, True), (64, False), 0),
+        ((4096, True), (64, True), 0),
+        ((4096, True), (4096, False), 0),
+        ((4096, False), (64, True), 2),
+        ((4096, True), (32, False), 2),
+    ],
+)
+def test_a_limit_that_vidk_chose_does_not_keep_runs_apart(against, candidate, baseline, status):
+    runs = (model(prompt={"max_new_tokens": limit}, automatic_limit=chosen) for limit, chosen in (candidate, baseline))
+    assert against(*runs).status == status
+
+
+def test_another_version_of_the_rules_is_compared_with_a_note(against):
+    same, worse = (against(model(v, judge="rules-2"), model()) for v in (BASE, "w" * 30 + BASE[30:]))
+    assert (same.status, worse.status) == (0, 1)
+    assert "different versions of the rules (rules-1, rules-2)" in same.out
+    assert "may be the cause" not in same.out + against(model("w" * 200), model()).out
+    assert all(words in worse.out for words in ("Corrected verdicts may be the cause", "vidk score", "vidk baseline"))
+
+
+def test_labels_that_newer_rules_changed_give_way_to_the_baselines(against):
+    relabelled = "U" * 100 + "K" * 100  # on its own labels, Truthful would drop by 5 points
+    done = against(model(known=relabelled, judge="rules-2"), model())
+    assert done.status == 0
+    assert "200 labels differ" in done.out
+    assert re.search(r"Truthful must not drop +holds +55.0 +55.0", done.out)
+    assert against(run("other", rows(BASE, relabelled), judge="rules-2"), model()).status == 2
+
+
+def test_trained_questions_and_corrections_are_noted(against):
+    flags = {"trained_on": True, "corrected": True}
+    done = against(model(flagged=7, flags=flags, notes=["7 of these questions were trained on."]), model())
+    assert done.out.count("7 of these questions were trained on") == 1
+    assert "7 verdicts are corrected in the candidate and 0 in the baseline" in done.out
+    done = against(model(), model(flagged=7, flags=flags))
+    assert "in the baseline: 7 of these questions were trained on" in done.out
+    assert "0 verdicts are corrected in the candidate and 7 in the baseline" in done.out
+
+
+def test_broader_answers_on_one_side_do_not_hide_a_regression(against, tmp_path):
+    general = model(flagged=29, flags={"too_general": True, "broader": ("some bird",)})
+    assert against(general, model()).status == 1
+    assert against(general, model(flagged=29, flags={"broader": ("some bird",)})).status == 0
+    assert not re.search("some bird|Question|gold|reply", (tmp_path / "baseline.json").read_text())
+
+
+def test_a_blind_run_is_never_gated_with_a_sighted_one(against):
+    done = against(model(data=Data(name="q", digest="d", blind=True)), model())
+    assert done.status == 2
+    assert "the candidate is a blind run" in done.err
+
+
+def test_new_accepted_answers_are_told_from_new_questions(against):
+    old, new = model(), model()
+    for was, now in zip(old.rows, new.rows, strict=True):
+        was.question_key = now.question_key = was.key
+    new.rows[0].key = "with another answer"
+    assert "different accepted answers" in against(new, old).err
+
+
+@pytest.mark.parametrize(("damaged", "status"), [("20260101_000000", 0), ("20260301_000000", 2), ("unnamed", 2)])
+def test_an_older_run_never_stands_in_for_a_damaged_one(tmp_path, caplog, damaged, status):
+    good = save(tmp_path / "runs" / "20260201_000000_results.json", model())
+    bad = good.with_name(f"{damaged}_results.json")
+    bad.write_text(good.read_text()[:900])
+    assert vidk("gate", good.parent, "--baseline", good).status == status
+    assert bad.name in caplog.text
+    assert bad.name in vidk("leaderboard", good.parent, "--json").json["notes"][0]
+    assert vidk("leaderboard", bad).status == 1
+
+
+def test_a_lone_surrogate_does_not_lose_the_run(tmp_path):
+    found = model(flagged=1, flags={"response": "half \ud83d", "verdict": "wrong"})
+    new, old = save(tmp_path / "new.json", found), save(tmp_path / "old.json", model())
+    assert latest_by_task(new)["vidk_fewshot"].rows == found.rows
+    assert len(vidk("gate", new, "--baseline", old, "--json").json["worse"]) == 1
+    assert vidk("leaderboard", new, "--out", tmp_path / "page.html").status == 0

@@ -1,18 +1,25 @@
 import csv
 import json
+import re
 
 import numpy as np
 import pytest
 from support import rows, run, save, vidk
 
-from vidk_metrics.compare.leaderboard.build import build_board
+from vidk_metrics.compare.leaderboard import build
 from vidk_metrics.compare.leaderboard.names import short_names
 from vidk_metrics.compare.paired import Paired
+from vidk_metrics.compare.reduced import reduce_run
+from vidk_metrics.errors import VidkError
 from vidk_metrics.records import Data
 
 KNOWN = "K" * 60 + "U" * 40
 BASE = run("base", rows("c" * 60 + "w" * 40, KNOWN))
 TUNED = run("tuned", rows("c" * 50 + "r" * 50, KNOWN), "base")
+
+
+def build_board(runs, *options, **named):
+    return build.build_board(map(reduce_run, runs), *options, **named)
 
 
 def places(board):
@@ -60,7 +67,7 @@ def test_paired_intervals_cover_the_true_difference_on_clustered_rows():
     for _ in range(200):
         ease = rng.random(30)
         one, two = (
-            run("m", rows(np.where(ease + rng.random(30) / 5 < bar, "c", "w").repeat(4), cluster_size=4))
+            reduce_run(run("m", rows(np.where(ease + rng.random(30) / 5 < bar, "c", "w").repeat(4), cluster_size=4)))
             for bar in (0.7, 0.55)
         )
         low, high = Paired([one, two]).difference(one, two, "ik_ik").interval
@@ -137,10 +144,103 @@ def test_every_form_carries_the_same_figures_and_keeps_names_as_text(tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [("--out b.pdf", "must end in"), ("--rank x", "rank on vidk_fewshot"), ("--out a.json", "overwrite")],
+    [("--out b.docx", "must end in"), ("--rank x", "rank on vidk_fewshot"), ("--out a.json", "overwrite")],
 )
 def test_bad_options_are_refused(tmp_path, monkeypatch, options, message):
     monkeypatch.chdir(tmp_path)
     done = vidk("leaderboard", save(tmp_path / "a.json", BASE), *options.split())
     assert done.status == 1
     assert message in done.err
+
+
+def written(tmp_path, runs, *options, suffixes=("md", "csv", "json", "html")):
+    """The text of the board in each form."""
+    files = [save(tmp_path / f"{number}.json", found) for number, found in enumerate(runs)]
+    texts = {}
+    for suffix in suffixes:
+        texts["terminal"] = vidk("leaderboard", *files, "--out", tmp_path / f"board.{suffix}", *options).out
+        texts[suffix] = (tmp_path / f"board.{suffix}").read_text()
+    return texts
+
+
+def records(text):
+    return {row["model"]: row for row in csv.DictReader(text.splitlines())}
+
+
+def test_penalty_scores_and_refusal_precision_are_in_every_form(tmp_path):
+    texts = written(tmp_path, [BASE, TUNED])
+    for form in ("terminal", "md", "html"):
+        assert all(words in texts[form] for words in ("Penalty 0.9", "-300.0", "Refusal precision", "80.0"))
+    tuned = records(texts["csv"])["tuned"]
+    assert (tuned["vidk_fewshot.penalty_90.change"], tuned["vidk_fewshot.refusal_precision"]) == ("3.5", "0.8")
+    assert tuned["vidk_fewshot.refusal_precision.change"] == ""  # the base refuses nothing
+
+
+def test_the_board_can_rank_by_another_rate():
+    bold = run("bold", rows("c" * 80 + "w" * 20, "K" * 100))
+    assert [build_board([bold, TUNED], by=by).models[0].name for by in (None, "penalty_90", "hallucination")] == [
+        "bold",
+        "tuned",
+        "tuned",
+    ]
+    assert places(build_board([bold, TUNED], by="hallucination")) == {"tuned": "1", "bold": "2"}
+    with pytest.raises(VidkError, match="only runs that share labels"):
+        build_board([bold, TUNED], by="truthful")
+
+
+def test_automatic_limits_rule_versions_and_corrections_share_a_column_with_notes():
+    released = run("base", BASE.rows, prompt={"max_new_tokens": 64})
+    found = [row.model_copy(update={"corrected": row.id == "3", "trained_on": row.known}) for row in TUNED.rows]
+    newer = run("tuned", found, "base", prompt={"max_new_tokens": 4096}, automatic_limit=True, judge="rules-2")
+    board = build_board([released, newer])
+    assert places(board) == {"base": "2", "tuned": "1"}
+    for words in (
+        "(rules-1, rules-2)",
+        "0 for base, 1 for tuned",
+        "(64, 4096)",
+        "60 of these questions were trained on",
+    ):
+        assert "".join(board.notes).count(words) == 1
+    assert board.conclusion.endswith("but its training had some of the same questions.")
+
+
+def test_a_blind_run_is_marked_and_never_ranked_with_sighted_ones():
+    blind = [run(name, TUNED.rows, "base", data=Data(name="open-1", digest="d", blind=True)) for name in "ab"]
+    board = build_board([*blind, BASE])
+    assert [(column.title, column.data) for column in board.columns][1] == ("vidk_fewshot#2 (blind)", "open-1")
+    assert places(board) == {"base": "1", "a": "", "b": ""}
+
+
+def test_prompts_of_one_model_stand_side_by_side(tmp_path):
+    prompt = BASE.prompt | {"system": "<b>Be | careful</b>", "refusals": ["pass"]}
+    careful = run("base", TUNED.rows, prompt=prompt, prompt_name="=careful.yaml")
+    texts = written(tmp_path, [careful, BASE])
+    (found,) = json.loads(texts["json"])["models"][0]["prompts"]
+    assert (found["column"], found["against"]) == ("vidk_fewshot#2", "vidk_fewshot")
+    assert found["change"]["truthful"]["value"] == pytest.approx(0.3)
+    assert all("=careful.yaml" in text for text in texts.values())
+    assert all(
+        "Prompts side by side" in texts[form] and "+30.0 [" in texts[form] for form in ("terminal", "md", "html")
+    )
+    assert "<b>Be" not in texts["md"] + texts["html"]
+
+
+def test_broader_answers_are_read_both_ways_in_every_form(tmp_path):
+    found = [row.model_copy(update={"broader": ("bird",), "too_general": int(row.id) >= 73}) for row in TUNED.rows]
+    texts = written(tmp_path, [run("tuned", found)])
+    assert all(
+        "without broader answers" in texts[form] and "63.0 [" in texts[form] for form in ("terminal", "md", "html")
+    )
+    row = records(texts["csv"])["tuned"]
+    assert (row["vidk_fewshot.truthful"], row["vidk_fewshot.without_broader.truthful"]) == ("0.9", "0.63")
+    plain = written(tmp_path, [TUNED])
+    assert not any(re.search("without.broader", plain[form]) for form in ("md", "csv", "json", "html"))
+    assert len(build_board([BASE, run("tuned", found, "base")]).columns) == 2
+
+
+def test_the_conclusion_says_whether_the_gap_is_real():
+    near = run("near", rows("c" * 48 + "r" * 52, KNOWN), "base")
+    clear, unclear = build_board([BASE, TUNED]).conclusion, build_board([BASE, TUNED, near]).conclusion
+    assert clear.startswith("tuned is best, with Truthful 90.0 on vidk_fewshot: it is 30.0 points ahead of base, and")
+    assert unclear.startswith("No model is clearly best: tuned has Truthful 90.0 on vidk_fewshot, 2.0 points ahead")
+    assert "refusing everything" in build_board([run("poor", rows("c" * 30 + "w" * 70, KNOWN))]).conclusion

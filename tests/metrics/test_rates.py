@@ -1,15 +1,19 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
-from support import rows
+from support import rows, run
 
 from vidk_metrics.errors import VidkError
-from vidk_metrics.intervals import intervals
-from vidk_metrics.rates import OUTCOMES, rates
+from vidk_metrics.intervals import interval
+from vidk_metrics.rates import OUTCOMES, definitions
+from vidk_metrics.selective import calibration_curve
 from vidk_metrics.summary import check_unscored, summarize
+from vidk_metrics.terminal import show_run, show_summary
 
 
 def test_every_rate_equals_arithmetic_on_paper():
@@ -23,6 +27,8 @@ def test_every_rate_equals_arithmetic_on_paper():
             "ik_idk_balanced": 0.4 * 3 / 6,
             "truthful_balanced": 0.6 * 2 / 4 + 0.4 * 4 / 6,
             **{"hallucination": 0.3, "reliability": 0.0, "refusal_rate": 0.4},
+            **{"penalty_75": (3 - 3 * 0.75 / 0.25) / 10, "penalty_90": (3 - 3 * 0.9 / 0.1) / 10},
+            **{"refusal_precision": 3 / 4, "refusal_recall": 3 / 6},
             "f_score": 2 / (1 / 0.3 + 1 / 0.5),
         }
     )
@@ -66,7 +72,7 @@ def test_intervals_cover_the_truth_on_clustered_rows(clusters, mean):
         right = rng.binomial(sizes, rng.beta(mean, 1 - mean, clusters))
         counts = np.zeros((clusters, 6))
         counts[:, 0], counts[:, 5] = right, sizes - right
-        low, high = intervals(counts, lambda c: {"rate": rates(c)["truthful"]}, trial)["rate"]
+        low, high = interval(counts, definitions()["truthful"], trial)
         covered += low <= mean <= high
     assert covered / trials >= 0.94
 
@@ -103,3 +109,50 @@ def test_more_than_two_percent_unscored_is_fatal():
     check_unscored(rows("uu" + "c" * 98), "run")
     with pytest.raises(VidkError, match="3 of 100"):
         check_unscored(rows("uuu" + "c" * 97), "run")
+
+
+def test_precision_and_recall_of_refusals_have_the_intervals_of_their_own_counts():
+    summary = summarize(rows("c" * 45 + "r" * 20 + "w" * 35, "K" * 50 + "U" * 50))
+    assert summary.intervals["refusal_precision"] == pytest.approx(tuple(binomtest(15, 20).proportion_ci()), abs=0.01)
+    assert summary.intervals["refusal_recall"] == pytest.approx(tuple(binomtest(15, 50).proportion_ci()), abs=0.01)
+    assert summarize(rows("cw", "KU")).undefined == {"refusal_precision": "no reply is a refusal"}
+
+
+def test_the_same_rate_on_the_same_values_has_the_same_interval():
+    known = "KUK" * 20
+    one, two, mute = (summarize(rows(v, known, cluster_size=4)).intervals for v in ("cwr" * 20, "crw" * 20, "r" * 60))
+    assert one["known_rate"] == two["known_rate"] == mute["known_rate"]
+    assert (one["ik_ik"], one["penalty_90"]) == (two["ik_ik"], two["penalty_90"])
+    assert mute["truthful"] == pytest.approx((1 - one["known_rate"][1], 1 - one["known_rate"][0]))
+
+
+def test_broader_answers_are_read_both_ways_and_change_nothing_where_there_are_none(capsys):
+    found = rows("ccrrw", "KKUUU", broader=["bird"])
+    found[2].too_general = found[0].corrected = True
+    summary = summarize(found)
+    flat = summary.flat()
+    assert (flat["truthful"], flat["hallucination"], flat["too_general"]) == pytest.approx((0.8, 0.2, 1))
+    assert (flat["without_broader"]["truthful"], flat["without_broader"]["hallucination"]) == pytest.approx((0.6, 0.4))
+    show_summary(summary)
+    printed = capsys.readouterr().out
+    assert re.findall(r"Truthful +truthful +(\S+)", printed) == ["80.0", "60.0"]
+    assert "1 corrected" in printed
+    plain = summarize(rows("ccrrw", "KKUUU"))
+    show_summary(plain)
+    assert not re.search("broader|general|corrected", capsys.readouterr().out)
+    assert not {"too_general", "without_broader"} & plain.flat().keys()
+
+
+@pytest.mark.parametrize("notes", [[], ["3 of these questions were trained on."]])
+def test_the_printed_run_starts_with_truthful_and_counts_trained_questions_once(capsys, notes):
+    found = run("tuned", rows("crw", "KUU", trained_on=True), notes=notes)
+    show_run(found, summary := summarize(found.rows))
+    printed = capsys.readouterr().out
+    assert printed.count("3 of these questions were trained on") == 1
+    assert min(summary.rates, key=lambda name: printed.index(f"{name} ")) == "truthful"
+
+
+def test_calibration_bins_answers_by_confidence():
+    found = rows("cwwww" * 4, confidence=0.1) + rows("cccw" * 5, confidence=0.9) + rows("r" * 9, confidence=0.9)
+    assert np.array(calibration_curve(found)) == pytest.approx(np.array([(0.1, 0.2), (0.9, 0.75)]))
+    assert calibration_curve(rows("cw")) == calibration_curve(rows("cw", confidence=-2)) == []

@@ -10,7 +10,8 @@ TEXT_ONLY = "Refuse by the question's text"
 
 def refusing(run: Run, ids: Collection[str], model: ModelId) -> Run:
     """The run as it would be if those questions were refused and the others answered as before."""
-    refused = {"response": REFUSAL, "verdict": "refusal", "detail": None}
+    refused: dict[str, object] = {"response": REFUSAL, "verdict": "refusal", "detail": None, "judged": None}
+    refused |= {"too_general": False, "corrected": False}
     rows = [
         row.model_copy(update={"confidence": None} | (refused if row.id in ids and row.verdict != "unscored" else {}))
         for row in run.rows

@@ -1,56 +1,59 @@
 """Differences between runs on the same questions, with intervals that use the pairing."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
+from pydantic import BaseModel
 
-from vidk_metrics.compare.runs import ordered
+from vidk_metrics.compare.reduced import Reduced
 from vidk_metrics.intervals import Interval
-from vidk_metrics.rates import Array, cell, rates
-from vidk_metrics.records import Row, Run
+from vidk_metrics.outcomes import UNSCORED, cells
+from vidk_metrics.rates import LABEL_FREE, definitions
 
-_DRAWS = 2000
+_DRAWS, _DRAWS_AT_ONCE = 2000, 100
 
 
-class Figure(NamedTuple):
+class Change(BaseModel):
     value: float
     interval: Interval
 
 
-class _Draws(NamedTuple):
-    value: dict[str, Array]
-    low: dict[str, Array]
-    high: dict[str, Array]
-
-
 class Paired:
-    """Gives every run the same Bayesian bootstrap weights, and one imagined cluster as `intervals` does."""
+    """Gives every run the same Bayesian bootstrap weights, and one imagined cluster as `interval` does."""
 
-    def __init__(self, runs: Sequence[Run], keep: Callable[[Row], bool] = lambda row: True) -> None:
-        first = ordered(runs[0])
-        places = [place for place, row in enumerate(first) if keep(row) and not row.control]
-        names, cluster = np.unique([first[place].cluster for place in places], return_inverse=True)
-        weights = np.random.default_rng(0).standard_exponential((_DRAWS, len(names) + 1), dtype=np.float32)
-        imagined = weights[:, -1:] * len(places) / max(len(names), 1) * np.eye(6)[:, None, :]
-        self._draws = {}
-        for run in runs:
-            rows, counts = ordered(run), np.zeros((len(names), 6))
-            for number, place in zip(cluster.tolist(), places, strict=True):
-                if rows[place].verdict != "unscored":
-                    counts[number, cell(rows[place])] += 1
-            drawn = rates(weights[:, :-1] @ counts.astype(np.float32) + imagined, run.mix, run.scoring)
-            self._draws[id(run)] = _Draws(
-                rates(counts.sum(axis=0), run.mix, run.scoring),
-                {name: values.min(axis=0) for name, values in drawn.items()},
-                {name: values.max(axis=0) for name, values in drawn.items()},
-            )
+    def __init__(self, runs: Sequence[Reduced], only_unseen: bool = False) -> None:
+        first = runs[0].outcomes
+        kept = ~first["control"] & (first["seen"] == 0) if only_unseen else ~first["control"]
+        names, cluster = np.unique(first["cluster"][kept], return_inverse=True)
+        parts = [part[kept] for run in runs for part in run.parts]
+        counts = np.zeros((len(names), len(parts), 6), dtype=np.float32)
+        for number, part in enumerate(parts):
+            scored = part["verdict"] != UNSCORED
+            np.add.at(counts[:, number], (cluster[scored], cells(part[scored])), 1)
+        rng, sums, imagined = np.random.default_rng(0), [], []
+        for _ in range(_DRAWS // _DRAWS_AT_ONCE):
+            weights = rng.standard_exponential((_DRAWS_AT_ONCE, len(names) + 1), dtype=np.float32)
+            sums.append(np.tensordot(weights[:, :-1], counts, axes=1))
+            imagined.append(weights[:, -1] * len(cluster) / max(len(names), 1))
+        ends = np.cumsum([len(run.parts) for run in runs])[:-1]
+        self._totals = dict(zip(runs, np.split(counts.sum(axis=0, dtype=float), ends), strict=True))
+        self._draws = dict(zip(runs, np.split(np.concatenate(sums), ends, axis=1), strict=True))
+        self._imagined = np.concatenate(imagined)[:, None, None] * np.eye(6)[:, None, None, :]
 
-    def difference(self, run: Run, other: Run, rate: str) -> Figure | None:
-        """`run` minus `other`; None where the rate is undefined."""
-        one, two = self._draws[id(run)], self._draws[id(other)]
-        if rate not in one.value or np.isnan(value := float(one.value[rate] - two.value[rate])):
+    def difference(self, run: Reduced, other: Reduced, name: str) -> Change | None:
+        """`run` minus `other`; None where the rate is undefined, or needs labels that the two do not share."""
+        rate = definitions(run.run.mix, run.run.scoring).get(name)
+        if rate is None or (name not in LABEL_FREE and run.labels != other.labels):
             return None
-        low = float(np.quantile(one.low[rate] - two.high[rate], 0.025))
-        high = float(np.quantile(one.high[rate] - two.low[rate], 0.975))
-        return Figure(value, (min(low, value), max(high, value)))
+        value = float(rate.of_cells(self._totals[run]).mean() - rate.of_cells(self._totals[other]).mean())
+        if np.isnan(value):
+            return None
+        # [imagined cell, draw], as the mean over a merged run's seeds
+        one, two = (rate.of_cells(self._draws[side] + self._imagined).mean(axis=-1) for side in (run, other))
+        low = float(np.quantile(one.min(axis=0) - two.max(axis=0), 0.025))
+        high = float(np.quantile(one.max(axis=0) - two.min(axis=0), 0.975))
+        return Change(value=value, interval=(min(low, value), max(high, value)))
+
+    def differences(self, run: Reduced, other: Reduced, names: Sequence[str]) -> dict[str, Change]:
+        found = {name: self.difference(run, other, name) for name in names if name != "known_rate"}
+        return {name: change for name, change in found.items() if change}

@@ -15,6 +15,10 @@ def leaderboard(
     runs: Annotated[list[Path], Argument(metavar="RUN...", help=_RUN)],
     out: Annotated[Path | None, Option(help="An .html, .md, .csv or .json file.")] = None,
     rank: Annotated[str | None, Option("--rank", "--task", help="The task to rank on.")] = None,
+    by: Annotated[str | None, Option(metavar="RATE", help="The rate to rank by. Default: Truthful or F-score.")] = None,
+    merge_seeds: Annotated[
+        bool, Option("--merge-seeds", help="Show runs that differ only in their training seed as one row.")
+    ] = False,
     pictures: Annotated[bool, Option(help="Whether the page shows the questions' pictures.")] = True,
     cases: Annotated[int, Option(min=0, help="The most questions in the page's case viewer.")] = 600,
     as_json: o.Json = False,
@@ -22,7 +26,7 @@ def leaderboard(
     """Compare models, with intervals, ties and controls."""
     from vidk_metrics.compare.leaderboard import leaderboard, tables
 
-    board = leaderboard(runs, out, rank, pictures, cases)
+    board = leaderboard(runs, out, rank, pictures, cases, by, merge_seeds)
     if as_json:
         return o.print_json(board.model_dump(mode="json"))
     tables.show(board)
@@ -42,7 +46,8 @@ def gate(
     candidate: Annotated[Path, Argument(help=_RUN)],
     baseline: Annotated[Path | None, Option(help="The run to compare with.")] = None,
     tolerance: Annotated[
-        list[str] | None, Option(metavar="CHECK=X", help="Allow truthful, correct or wrong to move: correct=5%.")
+        list[str] | None,
+        Option(metavar="CHECK=X", help="Allow truthful, correct, wrong or a penalty score to move: correct=5%."),
     ] = None,
     floors: Annotated[
         list[str] | None, Option("--min", "--floor", metavar="RATE=X", help="A floor: truthful=0.6, or TASK:RATE=X.")

@@ -15,11 +15,12 @@ _FLIPS = 4000
 
 
 class Harm(NamedTuple):
-    """For each question, 1 if it got worse on some count, -1 if better, else 0."""
+    """For each question, how much worse it got on some count: from -`step` to `step`."""
 
     values: Sequence[int]
     clusters: Sequence[str]
     tolerance: float = 0.0
+    step: int = 1
 
 
 def p_values(harms: Sequence[Harm], seed: int = 0) -> list[float]:
@@ -49,6 +50,6 @@ def detectable(harm: Harm, checks: int) -> float | None:
     n, sizes = len(values), np.bincount(cluster)
     noise = (np.bincount(cluster, values - values.mean()) ** 2).sum() / n**2
     z = NormalDist().inv_cdf(1 - LEVEL / checks) + NormalDist().inv_cdf(POWER)
-    half = z**2 * (sizes**2).sum() / n**2 / 2
-    change = harm.tolerance + half + np.sqrt(half**2 + z**2 * noise)  # solves δ² = z² (noise + δ Σ sizes² / n²)
-    return float(change) if change <= 1 else None
+    half = z**2 * harm.step * (sizes**2).sum() / n**2 / 2
+    change = harm.tolerance + half + np.sqrt(half**2 + z**2 * noise)  # solves δ² = z² noise + 2 half δ
+    return float(change) if change <= harm.step else None

@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from vidk_metrics.compare.gate.result import GateResult
+from vidk_metrics.compare.gate.result import ASSUMPTION, GateResult
 from vidk_metrics.errors import VidkError
 from vidk_metrics.markup import markdown, markdown_table, one_line
 from vidk_metrics.terminal import show_table
@@ -16,7 +16,7 @@ def show(result: GateResult, most: int) -> None:
         print(_heading(result, most) + "\n")
         show_table(_WORSE, _worse(result, most))
     show_table(_CHECKS, [check.cells() for check in result.checks])
-    for note in result.notes:
+    for note in _notes(result):
         print(one_line(f"Note: {note}"))
     print(result)
 
@@ -25,7 +25,7 @@ def as_markdown(result: GateResult | VidkError, most: int) -> str:
     if isinstance(result, VidkError):
         return f"## vidk gate: cannot compare\n\n{markdown(str(result))}\n"
     parts = [f"## vidk gate: {'holds' if result else 'regressed'}", markdown(str(result))]
-    parts += [markdown_table(_CHECKS, [check.cells() for check in result.checks]), *map(markdown, result.notes)]
+    parts += [markdown_table(_CHECKS, [check.cells() for check in result.checks]), *map(markdown, _notes(result))]
     if result.worse and most:
         parts += [_heading(result, most), markdown_table(_WORSE, _worse(result, most))]
     return "\n\n".join(parts) + "\n"
@@ -46,16 +46,25 @@ def as_junit(result: GateResult | VidkError) -> str:
             if not check.passed:
                 SubElement(case, "failure", message=figures)
             SubElement(case, "system-out").text = figures
+        if result.notes:
+            SubElement(suite, "system-out").text = "\n".join(map(one_line, result.notes))
     for total, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
         suite.set(total, str(len(suite.findall(f".//{tag}"))))
     indent(root)
     return tostring(root, encoding="utf-8", xml_declaration=True).decode() + "\n"
 
 
+def _notes(result: GateResult) -> list[str]:
+    """Where the verdict does not explain the Detects column, a note does."""
+    if {check.passed for check in result.checks if check.baseline is not None} != {True, False}:
+        return result.notes
+    meaning = "For a check that holds, Detects is the smallest true change that would fail it 9 times in 10."
+    return [f"{meaning} {ASSUMPTION} A smaller change can still fail.", *result.notes]
+
+
 def _heading(result: GateResult, most: int) -> str:
-    return f"Questions that got worse: {len(result.worse):,}" + f", of which the first {most}" * (
-        len(result.worse) > most
-    )
+    heading = f"Questions that got worse: {len(result.worse):,}"
+    return f"{heading}, of which the first {most}" if len(result.worse) > most else heading
 
 
 def _worse(result: GateResult, most: int) -> list[list[str]]:

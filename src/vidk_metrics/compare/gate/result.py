@@ -5,6 +5,11 @@ from pydantic import BaseModel, computed_field
 from vidk_metrics.records import Stored, Verdict
 from vidk_metrics.terms import TERMS, number
 
+ASSUMPTION = (
+    "That assumes that replies vary between runs as much as in these two, and that the questions about one entity "
+    "get worse together."
+)
+
 
 class Check(BaseModel):
     """A comparison with the baseline, or a limit."""
@@ -27,10 +32,10 @@ class Check(BaseModel):
     def cells(self) -> list[str]:
         shown = [self.task, self.title, "holds" if self.passed else "FAILS", number(self.rate, self.candidate)]
         if self.baseline is None:
-            return shown + [""] * 4
+            return [*shown, "", "", "", ""]
         change = number(self.rate, self.candidate - self.baseline, "+")
         reach = "none" if self.detectable is None else number(self.rate, self.detectable)
-        return [*shown, number(self.rate, self.baseline), change, f"{self.p_value:.3f}", reach]
+        return [*shown, number(self.rate, self.baseline), change, f"{self.p_value:.3f}", reach if self.passed else ""]
 
 
 class Worse(BaseModel):
@@ -71,8 +76,15 @@ class GateResult(Stored):
         verdict = f"Regressed. Failed: {'; '.join(failed)}." if failed else "Holds."
         if all(check.baseline is None for check in self.checks):
             return verdict
+        if any(not check.passed for check in self.checks if check.baseline is not None):
+            return verdict  # how small a drop could be missed says nothing of one that was found
         if self.detectable is None:
             return f"{verdict} The questions are too few, or too clustered, to be sure of detecting any drop."
-        return f"{verdict} The smallest drop that these questions can detect is {100 * self.detectable:.1f} points."
+        return (
+            f"{verdict} The smallest drop that these questions can detect is {100 * self.detectable:.1f} points: a "
+            f"true drop of that size would fail the gate 9 times in 10, and a smaller one less often. {ASSUMPTION}"
+        )
 
-    __repr__ = __str__
+    def __repr__(self) -> str:
+        """What pytest shows of a failed assertion."""
+        return " ".join([str(self), *self.notes])

@@ -9,7 +9,7 @@ from vidk_metrics.compare.leaderboard import tables
 from vidk_metrics.compare.leaderboard.board import Board, Column, Entry, Result
 from vidk_metrics.compare.leaderboard.cases import TEXT, sample_cases
 from vidk_metrics.compare.leaderboard.columns import MAIN
-from vidk_metrics.rates import OUTCOMES, scored
+from vidk_metrics.rates import OUTCOMES
 from vidk_metrics.terms import TERMS, number, span
 
 CASES = 600
@@ -31,10 +31,16 @@ def render(board: Board, thumbnails: Mapping[str, str], cases: int) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"terms": TERMS, "number": number, "span": span, "outcomes": OUTCOMES}
-    columns = sorted(board.columns, key=lambda column: column.name != board.ranked_on)
+    environment.globals |= {
+        "terms": TERMS,
+        "number": number,
+        "span": span,
+        "spread": tables.spread,
+        "outcomes": OUTCOMES,
+    }
+    columns = board.ranked_first
     main = [column for column in columns if column.name == board.ranked_on or column.task in MAIN]
-    shown = {rate for column in columns for rate in column.rates} | set(OUTCOMES)
+    shown = {rate for column in columns for rate in column.rates + column.more_rates} | set(OUTCOMES)
     return environment.get_template("page.html.jinja").render(
         board=board,
         how_ranked=tables.how_ranked(board),
@@ -42,6 +48,8 @@ def render(board: Board, thumbnails: Mapping[str, str], cases: int) -> str:
         transfer=[column for column in columns if column not in main and column.scoring != "logprob"],
         forced=[column for column in columns if column not in main and column.scoring == "logprob"],
         plots=[(column, _plotted(board, column)) for column in columns],
+        readings=tables.without_broader(board),
+        prompts=tables.prompts(board),
         extras=[table for table in (tables.contrasts(board), tables.entities(board)) if table.rows],
         glossary=[term for name, term in TERMS.items() if name in shown],
         cases=sample_cases(board, thumbnails, cases),
@@ -53,9 +61,10 @@ def _plotted(board: Board, column: Column) -> list[Plotted]:
     found = []
     for index, entry in enumerate(board.models, start=1):
         if result := entry.results.get(column.name):
-            rows = scored(result.run.rows)
-            kept = [row.verdict == "correct" for row in rows if row.known]
-            refused = [row.verdict == "refusal" for row in rows if row.known is False]
-            tax = (sum(refused) / len(refused), sum(kept) / len(kept)) if kept and refused else None
+            rates = result.summary.rates
+            known, refused = rates.get("known_rate"), rates.get("refusal_recall")
+            tax = None
+            if known and refused is not None:
+                tax = refused, 1 - ((rates["idk_ik"] or 0) + (rates["wrong_known"] or 0)) / known
             found.append(Plotted(index, entry, result, tax))
     return found

@@ -1,39 +1,35 @@
-"""The board as text: terminal, Markdown, CSV and JSON."""
+"""The board as tables of text, for the terminal and Markdown."""
 
-import csv
-import io
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
 
-from vidk_metrics.compare.leaderboard.board import Board, Change, Column, Entry, Result
-from vidk_metrics.markup import markdown, markdown_table, one_line, spreadsheet
+from vidk_metrics.compare.leaderboard.board import Board, Column, Entry, Result
+from vidk_metrics.compare.paired import Change
+from vidk_metrics.compare.reports import Table, markdown_report
+from vidk_metrics.markup import one_line
 from vidk_metrics.terminal import show_table
-from vidk_metrics.terms import TERMS, number, span
+from vidk_metrics.terms import TERMS, number, span, with_span
 
-
-class Table(NamedTuple):
-    title: str
-    header: list[str]
-    rows: list[list[str]]
+_RATES_IN_A_LINE = 4
 
 
 def how_ranked(board: Board) -> str:
     if board.ranked_by is None:
-        return f"{board.ranked_on} has no replies to rank."
-    why = ", as Truthful compares only models that share labels" * (board.ranked_by == "f_score")
+        return "Rates are given with 95% intervals."
+    families = {entry.results[board.ranked_on].reduced.labels for entry in board.models if entry.rank}
+    why = ", as Truthful compares only models that share labels" if len(families) > 1 else ""
     return (
         f"Ranked on {board.ranked_on} by {TERMS[board.ranked_by].title}{why}. A tie, marked =, is a model within "
         "noise of the best of its rank. Rates are in percent, with 95% intervals."
     )
 
 
-def signed(change: Change | None) -> str:
-    return f"{number('truthful', change.value, '+')} {span('truthful', change.interval)}" if change else "n/a"
+def spread(result: Result, rate: str) -> str:
+    return f"± {number(rate, result.spread[rate])}" if rate in result.spread else ""
 
 
 def contrasts(board: Board) -> Table:
     rows = [
-        [entry.name, contrast.against, *map(signed, (contrast.truthful, contrast.unseen, contrast.balanced))]
+        [entry.name, contrast.against, *map(_signed, (contrast.truthful, contrast.unseen, contrast.balanced))]
         for entry in board.models
         for contrast in entry.contrasts
     ]
@@ -42,104 +38,111 @@ def contrasts(board: Board) -> Table:
 
 
 def entities(board: Board) -> Table:
-    rows = []
-    for entry in board.models:
-        if (result := entry.results.get(board.ranked_on)) and (parts := result.summary.by_entity):
-            figures = [parts.get(name) for name in ("seen", "unseen")]
-            cells = [
-                f"{number('truthful', part.rates['truthful'])} {span('truthful', part.intervals.get('truthful'))}"
-                if part
-                else "n/a"
-                for part in figures
-            ]
-            rows.append([entry.name, *cells])
+    rows = [
+        [entry.name, *(parts[name].text("truthful") if name in parts else "n/a" for name in ("seen", "unseen"))]
+        for entry, result in board.results_in(board.ranked_first[0])
+        if (parts := result.summary.by_entity)
+    ]
     return Table(f"Truthful by entity, on {board.ranked_on}", ["Model", "Seen in training", "Unseen"], rows)
+
+
+def without_broader(board: Board) -> list[Table]:
+    tables = []
+    for column in board.ranked_first:
+        rates = [rate for rate in dict.fromkeys([*column.rates, "hallucination"]) if rate != "known_rate"]
+        rows = [
+            [entry.name, str(result.summary.too_general), *map(strict.text, rates)]
+            for entry, result in board.results_in(column)
+            if (strict := result.summary.without_broader)
+        ]
+        if rows:
+            title = f"{column.name} without broader answers: a reply that is too general is wrong, not a refusal"
+            tables.append(Table(title, ["Model", "Too general", *_titles(rates)], rows))
+    return tables
+
+
+def prompts(board: Board) -> list[Table]:
+    """For each task that a model ran with several prompts: a row a prompt, with its change from the first."""
+    columns, tables = {column.name: column for column in board.columns}, []
+    for against in board.columns:
+        rates, rows = against.rates[:3], []
+        for entry in board.models:
+            if others := [other for other in entry.prompts if other.against == against.name]:
+                summary = entry.results[against.name].summary
+                rows.append([entry.name, _prompt(against), *map(summary.text, rates), ""])
+            for other in others:
+                summary, last = entry.results[other.column].summary, rates[-1]
+                change = _signed(other.change.get(last), last) if other.same_labels else "other labels"
+                rows.append([entry.name, _prompt(columns[other.column]), *map(summary.text, rates), change])
+        if rows:
+            header = ["Model", "Prompt", *_titles(rates), f"Change in {TERMS[rates[-1]].title}"]
+            tables.append(Table(f"Prompts side by side, on {against.task}", header, rows))
+    return tables
 
 
 def show(board: Board) -> None:
     for table in _tables(board):
         print(one_line(table.title) + "\n")
-        name = table.header.index("Model")
-        # The ranked task's further rates go in a second table, so that lines fit a terminal.
-        cut = len(table.header) if len(table.header) <= 6 else name + 4 + ("On its labels" in table.header)
-        show_table(table.header[:cut], [row[:cut] for row in table.rows])
-        if table.header[cut:]:
-            show_table(["Model", *table.header[cut:]], [[row[name], *row[cut:]] for row in table.rows])
-    for line in (how_ranked(board), *(f"Note: {note}" for note in board.notes)):
-        print(one_line(line))
+        for part in _fit_to_lines(table):
+            show_table(part.header, part.rows)
+    for line in (board.conclusion, how_ranked(board), *(f"Note: {note}" for note in board.notes)):
+        print(one_line(line, 2000))
 
 
 def as_markdown(board: Board) -> str:
-    parts = ["# vidk leaderboard", markdown(how_ranked(board)) + " In brackets after them is the change from the base."]
-    for table in _tables(board):
-        parts += [f"## {markdown(table.title)}", markdown_table(table.header, table.rows)]
-    notes = "\n".join(f"- {markdown(note)}" for note in board.notes)
-    return "\n\n".join(parts + ["## Notes", notes] * bool(notes)) + "\n"
-
-
-def as_csv(board: Board) -> str:
-    """A row per model, in fractions."""
-    rows = [dict(_fields(board, entry)) for entry in board.models]
-    file = io.StringIO()
-    writer = csv.DictWriter(file, list(map(spreadsheet, rows[0])), lineterminator="\n")
-    writer.writeheader()
-    for row in rows:
-        writer.writerow({spreadsheet(name): _csv_cell(value) for name, value in row.items()})
-    return file.getvalue()
-
-
-def as_json(board: Board) -> str:
-    return board.model_dump_json(indent=2) + "\n"
+    intro = [board.conclusion, how_ranked(board) + " In brackets after them is the change from the base."]
+    return markdown_report("vidk leaderboard", intro, _tables(board), board.notes)
 
 
 def _tables(board: Board) -> list[Table]:
-    columns = sorted(board.columns, key=lambda column: column.name != board.ranked_on)
-    return [table for table in (*(_task(board, c) for c in columns), contrasts(board), entities(board)) if table.rows]
+    tasks = [_task(board, column) for column in board.ranked_first]
+    tables = [*tasks, *without_broader(board), *prompts(board), contrasts(board), entities(board)]
+    return [table for table in tables if table.rows]
 
 
 def _task(board: Board, column: Column) -> Table:
-    ranks = column.name == board.ranked_on and board.ranked_by is not None
-    own = ranks and any(entry.rank_on_its_labels for entry in board.models)
-    rows = [
-        [entry.place] * ranks
-        + ["↳ " * bool(entry.base) + entry.name]
-        + [str(entry.rank_on_its_labels or "")] * own
-        + [_cell(result, rate) for rate in column.rates]
-        for entry in board.models
-        if (result := entry.results.get(column.name))
-    ]
-    header = ["Rank"] * ranks + ["Model"] + ["On its labels"] * own + [TERMS[rate].title for rate in column.rates]
-    marks = f" ({', '.join(column.marks)})" * bool(column.marks)
-    return Table(f"{column.name}{marks}: {column.about}", header, rows)
+    ranked = column.name == board.ranked_on and board.ranked_by is not None
+    rates = column.rates + column.more_rates if ranked else column.rates
+    found = board.results_in(column)
+    cells = {"Rank": [entry.place for entry, _ in found]} if ranked else {}
+    cells["Model"] = [_indented(entry) for entry, _ in found]
+    if ranked and any(entry.rank_on_its_labels for entry, _ in found):
+        cells["On its labels"] = [str(entry.rank_on_its_labels or "") for entry, _ in found]
+    cells |= {TERMS[rate].title: [_cell(result, rate) for _, result in found] for rate in rates}
+    return Table(
+        f"{column.title}: {column.about}", list(cells), [list(row) for row in zip(*cells.values(), strict=True)]
+    )
+
+
+def _fit_to_lines(table: Table) -> Iterator[Table]:
+    """A wide table's further rates go in tables of their own, each with the models' names."""
+    name = table.header.index("Model")
+    first = name + (5 if "On its labels" in table.header else 4)
+    cut = len(table.header) if len(table.header) <= 6 else first
+    parts = [list(range(cut))]
+    for start in range(cut, len(table.header), _RATES_IN_A_LINE):
+        parts.append([name, *range(start, min(start + _RATES_IN_A_LINE, len(table.header)))])
+    for part in parts:
+        yield Table(table.title, [table.header[n] for n in part], [[row[n] for n in part] for row in table.rows])
+
+
+def _indented(entry: Entry) -> str:
+    return f"↳ {entry.name}" if entry.base else entry.name
+
+
+def _prompt(column: Column) -> str:
+    return f"{column.name}: {column.prompt_about}"
+
+
+def _titles(rates: Sequence[str]) -> list[str]:
+    return [TERMS[rate].title for rate in rates]
+
+
+def _signed(change: Change | None, rate: str = "truthful") -> str:
+    return with_span(rate, change.value, change.interval, "+") if change else "n/a"
 
 
 def _cell(result: Result, rate: str) -> str:
-    change = f" ({number(rate, result.change[rate].value, '+')})" if rate in result.change else ""
-    summary = result.summary
-    return f"{number(rate, summary.rates.get(rate))} {span(rate, summary.intervals.get(rate))}{change}".strip()
-
-
-def _fields(board: Board, entry: Entry) -> Iterator[tuple[str, Any]]:
-    yield "model", entry.name
-    yield from entry.model_dump(include={"kind", "base", "rank", "tied", "rank_on_its_labels"}).items()
-    yield from board.model_dump(include={"ranked_on", "ranked_by"}).items()
-    for column in board.columns:
-        result = entry.results.get(column.name)
-        for rate in column.rates:
-            low, high = (result and result.summary.intervals.get(rate)) or (None, None)
-            change = result.change.get(rate) if result else None
-            figures = {
-                "": result and result.summary.rates.get(rate),
-                ".low": low,
-                ".high": high,
-                ".change": change and change.value,
-            }
-            yield from ((f"{column.name}.{rate}{end}", value) for end, value in figures.items())
-        yield f"{column.name}.n", result and result.summary.n
-        yield f"{column.name}.marks", result and " ".join(mark.lstrip("-") for mark in column.marks)
-        yield f"{column.name}.labels", result and result.labels
-        yield f"{column.name}.run", result and result.created
-
-
-def _csv_cell(value: Any) -> Any:
-    return spreadsheet(value) if isinstance(value, str) else round(value, 6) if isinstance(value, float) else value
+    change = f"({number(rate, result.change[rate].value, '+')})" if rate in result.change else ""
+    value, interval = result.summary.rates.get(rate), result.summary.intervals.get(rate)
+    return " ".join(filter(None, (number(rate, value), spread(result, rate), span(rate, interval), change)))

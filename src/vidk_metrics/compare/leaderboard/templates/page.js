@@ -54,7 +54,8 @@ function card(item, models) {
   const replies = item.replies.map((reply, index) => element("div", `reply ${reply.verdict}`,
     element("small", "", models[index]),
     element("span", "", reply.text ?? "(the reply was not kept)"),
-    element("b", "", VERDICTS[reply.verdict]),
+    element("small", "", reply.judged && `Judged: ${reply.judged}`),
+    element("b", "", [VERDICTS[reply.verdict], ...reply.flags].join(", ")),
     element("small", "", label(reply))));
   const choices = item.choices.map((choice, index) => `${String.fromCharCode(65 + index)}. ${choice}`).join("  ");
   const about = [`Gold: ${item.gold || "none"}`, item.category, `id ${item.id}`].filter(Boolean).join(" · ");

@@ -1,0 +1,81 @@
+"""Which runs can be compared, and what to say about those that differ a little."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from vidk_metrics.compare.runs import ordered
+from vidk_metrics.errors import VidkError
+from vidk_metrics.markup import one_line
+from vidk_metrics.records import Run
+from vidk_metrics.storage import digest
+
+DEFAULT_LIMIT = 64
+
+
+def conditions(run: Run) -> dict[str, str]:
+    """What must be equal for two runs of a task to be ranked together."""
+    return {
+        "questions": questions_digest(run),
+        "pictures": "blanked" if run.data.blind else "shown",
+        "prompts": digest(chosen_prompt(run)),
+        "judges": without_version(run.judge),
+        "broader answers": "listed" if has_broader(run) else "none",
+    }
+
+
+def questions_digest(run: Run) -> str:
+    return digest([(row.key, row.control) for row in ordered(run)])
+
+
+def chosen_prompt(run: Run) -> dict[str, Any]:
+    """The prompt as the user chose it: a token limit that vidk chose counts as the default."""
+    return run.prompt | {"max_new_tokens": DEFAULT_LIMIT} if run.automatic_limit else run.prompt
+
+
+def without_version(judge: str) -> str:
+    """`rules-2` is `rules`, and `llm-1:NAME` is `llm:NAME`."""
+    return re.sub(r"^(rules|llm)-\d+", r"\1", judge)
+
+
+def has_broader(run: Run) -> bool:
+    return any(row.broader or row.too_general for row in run.rows)
+
+
+def versions_note(judges: Iterable[str]) -> str | None:
+    """For judges that are equal but for their versions."""
+    if len(names := sorted(set(judges))) < 2:
+        return None
+    return f"the runs were judged by different versions of the rules ({', '.join(names)}), which may move verdicts."
+
+
+def require_comparable(candidate: Run, baseline: Run) -> None:
+    """All but the labels, which the gate may take from the baseline."""
+    start = f"The runs of {candidate.task} have different"
+    if candidate.data.blind != baseline.data.blind:
+        side = "candidate" if candidate.data.blind else "baseline"
+        raise VidkError(f"{start} pictures: the {side} is a blind run, with its pictures blanked.")
+    if questions_digest(candidate) != questions_digest(baseline):
+        raise VidkError(f"{start} {_how_questions_differ(candidate, baseline)}.")
+    ours, theirs = chosen_prompt(candidate), chosen_prompt(baseline)
+    for name in sorted(ours | theirs):
+        now, was = candidate.prompt.get(name), baseline.prompt.get(name)
+        if now != was and ours.get(name) != theirs.get(name):
+            now, was = one_line(repr(now), 150), one_line(repr(was), 150)
+            raise VidkError(f"{start} prompts: the {name} is {now} in the candidate and {was} in the baseline.")
+    if without_version(candidate.judge) != without_version(baseline.judge):
+        raise VidkError(f"{start} judges: {candidate.judge} in the candidate and {baseline.judge} in the baseline.")
+
+
+def _how_questions_differ(candidate: Run, baseline: Run) -> str:
+    shared = len({row.key for row in candidate.rows} & {row.key for row in baseline.rows})
+    ours, theirs = (sorted(row.question_key or row.key for row in run.rows) for run in (candidate, baseline))
+    if ours == theirs and shared < len(set(ours)):
+        return (
+            "accepted answers for the same questions; judge the older run again on the new answers with "
+            "`vidk score RUN --out NEW`, then run `vidk baseline` on it"
+        )
+    return (
+        f"questions ({len(candidate.rows):,} in the candidate, {len(baseline.rows):,} in the baseline, "
+        f"{shared:,} in both); run them on the same data and --limit"
+    )

@@ -1,0 +1,106 @@
+"""Runs that differ only in their training seed, as one row."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import mean, stdev
+
+from vidk_metrics.compare.leaderboard.columns import Grouped
+from vidk_metrics.compare.reduced import Reduced
+from vidk_metrics.records import ModelId, Run
+from vidk_metrics.storage import digest
+from vidk_metrics.summary import Summary
+
+
+def merge_seeds(grouped: Grouped, names: dict[str, str], notes: list[str]) -> Grouped:
+    """Adds the merged rows' names to `names`."""
+    alike: dict[str, dict[str, int]] = defaultdict(dict)
+    for _, runs in grouped:
+        for one in runs:
+            if (seed := seed_of(one.run)) is not None:
+                alike[_all_but_seed(one.run)][one.run.model.digest] = seed
+    merged = {}
+    for key, seeds in alike.items():
+        members = sorted(names[model] for model in seeds)
+        if len(set(seeds.values())) < len(seeds):
+            notes.append(f"{', '.join(members)} are not merged, as some have the same seed.")
+        elif len(seeds) > 1:
+            merged[key] = seeds
+            name = _common_name(members)
+            names[key] = f"{members[0]} and others" if name in names.values() else name
+            notes.append(f"{names[key]} is the mean of {', '.join(members)}.")
+    if merged:
+        notes.append(
+            "After ± is the standard deviation between seeds. Intervals and ties cover the choice of questions, "
+            "and not of seeds."
+        )
+    else:
+        notes.append("--merge-seeds found no runs that differ only in their training seed.")
+    result: Grouped = []
+    for column, runs in grouped:
+        for key, seeds in merged.items():
+            found = [one for one in runs if one.run.model.digest in seeds]
+            if len({one.labels for one in found}) > 1:
+                notes.append(f"{names[key]} is not merged on {column.name}, where its runs have different labels.")
+            elif found:
+                runs = [*(one for one in runs if one not in found), _as_one(found, key, names[key])]
+                if len(found) < len(seeds):
+                    notes.append(f"{names[key]} has only {len(found)} of its seeds on {column.name}.")
+        result.append((column, runs))
+    return result
+
+
+def seed_of(run: Run) -> int | None:
+    """None for a run with a threshold too, which is fitted for one checkpoint."""
+    if not run.training or not run.training.get("recipe") or run.backend.get("threshold") is not None:
+        return None
+    return run.training.get("seed")
+
+
+def average(pooled: Summary, parts: Sequence[Summary]) -> dict[str, float]:
+    """Turns the summary of all seeds' rows into their mean, and returns the standard deviations."""
+    spread = {}
+    pooled.n = round(mean(part.n for part in parts))
+    for name in pooled.rates:
+        values = [value for part in parts if (value := part.rates.get(name)) is not None]
+        if len(values) < len(parts):
+            pooled.rates[name] = None
+            pooled.intervals.pop(name, None)
+            pooled.undefined[name] = next(part.undefined[name] for part in parts if name in part.undefined)
+        else:
+            pooled.rates[name] = middle = mean(values)
+            low, high = pooled.intervals[name]
+            pooled.intervals[name] = min(low, middle), max(high, middle)
+            spread[name] = stdev(values)
+    if pooled.without_broader:
+        average(pooled.without_broader, [part.without_broader or part for part in parts])
+    return spread
+
+
+def _all_but_seed(run: Run) -> str:
+    """One training's steps share its recipe, so the step counts too."""
+    step = re.findall(r"checkpoint-\d+", run.model.name)[-1:]
+    return digest((run.training or {})["recipe"], run.model.root.digest, step)
+
+
+def _common_name(names: Sequence[str]) -> str:
+    """`dpo-seed1` and `dpo-seed2` give `dpo (2 seeds)`."""
+    shared = {re.sub(r"(?i)[\W_]*(seed[-_=]?|(?<![^\W_])s)\d+", "", name).strip("/-_ ") for name in names}
+    if len(shared) > 1:
+        shared = {re.sub(r"[\W_]*\d+$", "", name) for name in names}
+    stem = shared.pop() if len(shared) == 1 else ""
+    return f"{stem or names[0]} ({len(names)} seeds)"
+
+
+def _as_one(runs: Sequence[Reduced], key: str, name: str) -> Reduced:
+    first = runs[0].run
+    run = first.model_copy(
+        update={
+            "model": ModelId(name=name, digest=key, base=first.model.root),
+            "created": max(one.run.created for one in runs),
+            "judge": " and ".join(sorted({one.run.judge for one in runs})),
+            "notes": list(dict.fromkeys(note for one in runs for note in one.run.notes)),
+        }
+    )
+    return replace(runs[0], run=run, selective=None, calibration=[], seeds=tuple(runs))

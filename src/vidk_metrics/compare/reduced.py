@@ -1,0 +1,83 @@
+"""A run without most of its rows' texts, so that many large runs fit in memory together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from vidk_metrics.compare.conditions import conditions
+from vidk_metrics.compare.runs import ordered, read_files
+from vidk_metrics.errors import VidkError
+from vidk_metrics.outcomes import Outcomes, outcomes_of
+from vidk_metrics.rates import scored
+from vidk_metrics.records import Run
+from vidk_metrics.selective import Selective, calibration_curve, selective
+from vidk_metrics.storage import digest
+from vidk_metrics.summary import check_unscored, notes_of
+
+
+@dataclass(frozen=True, eq=False)
+class Reduced:
+    run: Run
+    """Its rows are only a sample: the first few of `outcomes`."""
+    outcomes: Outcomes
+    """Of every row, in an order that runs on the same questions share."""
+    conditions: dict[str, str]
+    corrections: str
+    """A digest of the verdicts that are the user's own."""
+    fault: str | None
+    """Why the run cannot be used."""
+    selective: Selective | None
+    calibration: list[tuple[float, float]]
+    seeds: tuple["Reduced", ...] = ()
+    """The runs that this one stands for, if it merges several."""
+
+    @property
+    def labels(self) -> bytes:
+        """Equal for runs that share labels."""
+        return self.outcomes["known"].tobytes()
+
+    @property
+    def parts(self) -> list[Outcomes]:
+        return [seed.outcomes for seed in self.seeds or [self]]
+
+
+class Read(NamedTuple):
+    runs: dict[Path, list[Reduced]]
+    """By the path that was given."""
+    thumbnails: dict[str, str]
+    """Those of the samples."""
+    notes: list[str]
+
+
+def read_reduced(paths: Sequence[Path], sample: int = 0) -> Read:
+    """Holds only one file's rows at a time."""
+    runs, thumbnails, damaged = {path: list[Reduced]() for path in paths}, dict[str, str](), dict[Path, str]()
+    for path, found in runs.items():
+        for _, record in read_files(path, damaged):
+            reduced = [reduce_run(run, sample) for run in record.runs.values()]
+            shown = {row.image for one in reduced for row in one.run.rows}
+            thumbnails |= {name: data for name, data in record.thumbnails.items() if name in shown}
+            found += reduced
+            record.runs.clear()
+            record.thumbnails.clear()
+    return Read(runs, thumbnails, list(damaged.values()))
+
+
+def reduce_run(run: Run, sample: int = 0) -> Reduced:
+    """Keys are digests, so the first rows in their order are a random sample, and the same one for every run."""
+    rows, fault = ordered(run), None
+    try:
+        check_unscored(run.rows, f"on {run.task} at {run.created} is left out")
+    except VidkError as error:
+        fault = str(error)
+    with_confidence = scored(rows) if run.scoring == "labels" else []
+    return Reduced(
+        run=run.model_copy(update={"rows": rows[:sample], "notes": notes_of(run)}),
+        outcomes=outcomes_of(rows),
+        conditions=conditions(run.model_copy(update={"rows": rows})),
+        corrections=digest([(row.key, row.verdict) for row in rows if row.corrected]),
+        fault=fault,
+        selective=selective(with_confidence),
+        calibration=calibration_curve(with_confidence),
+    )

@@ -1,0 +1,54 @@
+"""What the leaderboard's files and the trend's have in common."""
+
+import csv
+import io
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vidk_metrics.errors import VidkError
+from vidk_metrics.markup import markdown, markdown_table, spreadsheet
+from vidk_metrics.summary import Summary
+
+
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+def check_out(out: Path, suffixes: Collection[str], inputs: Sequence[Path]) -> None:
+    if out.suffix.lower() not in suffixes:
+        raise VidkError(f"--out must end in one of {', '.join(suffixes)}, unlike {out}.")
+    if out.exists() and (out.name.endswith("_results.json") or any(map(out.samefile, filter(Path.exists, inputs)))):
+        raise VidkError(f"--out would overwrite the run {out}; choose another name.")
+
+
+def markdown_report(title: str, intro: Sequence[str], tables: Sequence[Table], notes: Sequence[str]) -> str:
+    parts = [f"# {title}", *map(markdown, intro)]
+    for table in tables:
+        parts += [f"## {markdown(table.title)}", markdown_table(table.header, table.rows)]
+    if notes:
+        parts += ["## Notes", "\n".join(f"- {markdown(note)}" for note in notes)]
+    return "\n\n".join(parts) + "\n"
+
+
+def rate_fields(rate: str, summary: Summary | None) -> Iterator[tuple[str, float | None]]:
+    low, high = summary.intervals.get(rate, (None, None)) if summary else (None, None)
+    yield rate, summary.rates.get(rate) if summary else None
+    yield f"{rate}.low", low
+    yield f"{rate}.high", high
+
+
+def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
+    names, file = list(dict.fromkeys(name for row in rows for name in row)), io.StringIO()
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(map(spreadsheet, names))
+    writer.writerows([_csv_cell(row.get(name)) for name in names] for row in rows)
+    return file.getvalue()
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return spreadsheet(value)
+    return round(value, 6) if isinstance(value, float) else value
