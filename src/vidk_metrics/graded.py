@@ -1,5 +1,6 @@
 """Files of saved replies, before and after they are judged."""
 
+import math
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,10 +9,15 @@ from vidk_metrics.errors import VidkError
 from vidk_metrics.judge import Judge
 from vidk_metrics.records import Data, Gold, Judgement, ModelId, Row, Run, Stored
 from vidk_metrics.storage import FORMAT, digest, parse_record
-from vidk_metrics.tables import Fields, read_records
+from vidk_metrics.tables import Fields, parse_columns, read_records
+from vidk_metrics.tables.cells import as_json
 
 TASK = "replies"
 _REQUIRED = ("question", "answers", "response")
+_GOLD = ("question", "answers", "choices", "range", "broader")
+_OF_JUDGEMENT = {"detail": "judge_detail", "judged": "judged", "too_general": "too_general", "corrected": "corrected"}
+"""What a graded file calls the parts of a judgement, which it has only where they say something."""
+_LONGEST_PATH = 1000
 
 
 class Reply(NamedTuple):
@@ -20,8 +26,9 @@ class Reply(NamedTuple):
     row: Row
 
 
-def read_replies(path: Path, also: tuple[str, ...] = ()) -> list[Reply]:
-    return read_records(path, _REQUIRED + also, _reply)
+def read_replies(path: Path, also: tuple[str, ...] = (), columns: str | None = None) -> list[Reply]:
+    """`columns` is as typed in `VIDK_COLUMNS`."""
+    return read_records(path, _REQUIRED + also, lambda fields, _: _reply(fields), parse_columns(columns))
 
 
 def grade(replies: list[Reply], judge: Judge) -> list[Row]:
@@ -34,10 +41,10 @@ def grade(replies: list[Reply], judge: Judge) -> list[Row]:
 
 
 def graded_line(reply: Reply, row: Row, judge: Judge, limited: bool) -> dict[str, Any]:
-    kept = {name: value for name, value in reply.fields.items() if name not in ("judge_detail", "limited")}
-    optional = {"judge_detail": row.detail, "limited": limited}
+    optional = {stored: getattr(row, name) for name, stored in _OF_JUDGEMENT.items()} | {"limited": limited}
+    kept = {name: value for name, value in reply.fields.items() if name not in optional}
     added = {"verdict": row.verdict, "judge": judge.name, "vidk_format": FORMAT}
-    return kept | added | {name: value for name, value in optional.items() if value}
+    return kept | added | {name: value for name, value in optional.items() if value not in (None, False)}
 
 
 def read_graded(path: Path) -> Run:
@@ -47,7 +54,9 @@ def read_graded(path: Path) -> Run:
         if not {"verdict", "judge"} <= fields.keys():
             raise ValueError("it has no verdict; grade the file with `vidk score --out` first")
         parse_record(Stored, fields, f"{path}, row {line},")
-        return _reply(fields, line, fields["verdict"], fields.get("judge_detail"))
+        texts = {name: fields.get(_OF_JUDGEMENT[name]) for name in ("detail", "judged")}
+        flags = {name: fields.get(name) is True for name in ("too_general", "corrected")}
+        return _reply(fields, fields["verdict"], **{n: v for n, v in texts.items() if isinstance(v, str)}, **flags)
 
     replies = read_records(path, (), graded)
     if len(judges := {str(reply.fields["judge"]) for reply in replies}) > 1:
@@ -63,26 +72,36 @@ def read_graded(path: Path) -> Run:
     )
 
 
-def _reply(fields: Fields, line: int, verdict: Any = "unscored", detail: str | None = None) -> Reply:
-    gold = Gold(**{name: fields[name] for name in ("question", "answers", "choices", "range") if name in fields})
+def _reply(fields: Fields, verdict: Any = "unscored", **judgement: Any) -> Reply:
+    if isinstance(embedded := fields.get("image"), dict) and embedded.get("bytes"):
+        fields["image"] = embedded["bytes"]
+    fields = as_json(fields)
+    gold = Gold(**{name: fields[name] for name in _GOLD if name in fields}).require_answer()
     image = str(fields["image"]) if fields.get("image") else None
+    picture = digest(image) if image and len(image) > _LONGEST_PATH else image
     entity, known = fields.get("entity"), fields.get("known")
     row = Row(
         id=fields["id"],
-        key=gold.require_answer().key_with(image),
-        cluster=str(entity) if entity not in (None, "") else image or f"row {fields['id']}",
-        question=gold.question,
-        answers=gold.answers,
-        choices=gold.choices,
+        key=gold.key_with(image),
+        question_key=gold.question_key_with(image),
+        cluster=str(entity) if entity not in (None, "") else picture or f"row {fields['id']}",
+        **{name: getattr(gold, name) for name in _GOLD},
         verdict=verdict,
-        detail=detail,
+        **judgement,
         response=fields.get("response"),
         category=fields.get("category"),
-        known={"1.0": True, "0.0": False}.get(str(known), known),  # as pandas writes a column with gaps
-        **{name: fields[name] for name in ("mastery", "confidence") if _is_number(fields.get(name))},
+        known={"1.0": True, "0.0": False, "1,0": True, "0,0": False}.get(str(known), known),  # a column with gaps
+        mastery=_number(fields.get("mastery")),
+        confidence=_number(fields.get("confidence")),
     )
     return Reply(fields, gold, row)
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and value == value
+def _number(value: Any) -> float | None:
+    """None for anything else: a column of that name may hold words of the user's own."""
+    text = str(value).strip()
+    try:
+        number = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None

@@ -1,0 +1,49 @@
+"""Parquet files and Arrow tables, a few rows at a time, since a row may hold a picture."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from vidk_metrics.errors import VidkError, cause
+from vidk_metrics.tables.cells import Fields, Rows
+
+BATCH_ROWS = 64
+
+
+def parquet_rows(path: Path) -> Rows:
+    from pyarrow import ArrowException, parquet
+
+    try:
+        # With the defaults, a whole row group is read at once, and pandas puts a million rows in one.
+        with path.open("rb") as opened, parquet.ParquetFile(opened, buffer_size=1 << 20, pre_buffer=False) as file:
+            yield from numbered(plain_rows(file.iter_batches(BATCH_ROWS, use_threads=False), file.schema_arrow))
+    except ArrowException as error:
+        raise VidkError(f"{path} is not a whole parquet file ({cause(error)}).") from error
+
+
+def numbered(rows: Iterable[Fields]) -> Rows:
+    """Leaves out empty rows."""
+    for number, row in enumerate(rows, start=1):
+        if any(value not in (None, "") for value in row.values()):
+            yield number, row
+
+
+def plain_rows(batches: Iterable[Any], schema: Any) -> Iterator[Fields]:
+    """Where `datasets` stored a class as a number, a row has its name."""
+    described = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
+    classes = {
+        column: dict(enumerate(feature["names"]))
+        for column, feature in described.items()
+        if isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
+    }
+    for batch in batches:
+        for row in batch.to_pylist():
+            yield {name: classes[name].get(value) if name in classes else _plain(value) for name, value in row.items()}
+
+
+def _plain(value: Any) -> Any:
+    """pandas has NaN for a missing value, and makes floats of whole numbers to keep it among them."""
+    if isinstance(value, float):
+        return None if value != value else int(value) if value.is_integer() else value
+    return value

@@ -1,0 +1,185 @@
+"""Saved replies in every format, under any column names, and what a graded file keeps of them."""
+
+import hashlib
+import json
+from datetime import datetime
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+from support import read_jsonl, vidk, write_jsonl
+
+from vidk_metrics.errors import VidkError
+from vidk_metrics.graded import graded_line, read_graded, read_replies
+from vidk_metrics.judge import load_judge
+from vidk_metrics.tables import text
+
+AWKWARD = Path(__file__).parents[1] / "tasks/awkward"
+ROWS = [
+    {"question": "City?", "answers": "Paris|Lutetia", "response": "Paris", "known": True, "confidence": 0.9},
+    {"question": "Which?", "answers": "None", "response": "NA", "known": False, "confidence": 0.25},
+    {"question": "Agent?", "answers": "007", "response": "7", "known": None, "confidence": None},
+]
+
+
+def rows(path, columns=None):
+    return [reply.row for reply in read_replies(path, columns=columns)]
+
+
+def csv(tmp_path, content):
+    (tmp_path / "r.csv").write_text(content)
+    return tmp_path / "r.csv"
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for name, lines in sheets.items():
+        sheet = book.create_sheet(name)
+        for line in lines:
+            sheet.append(line)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".json", ".parquet", ".xlsx"])
+@pytest.mark.parametrize("names", [{}, {"question": "Query", "answers": "Ground Truth", "response": "PREDICTION"}])
+def test_every_format_gives_the_same_rows(tmp_path, suffix, names):
+    table, path = pd.DataFrame([ROWS[0], {}, *ROWS[1:]]).rename(columns=names), tmp_path / f"r{suffix}"
+    {
+        ".csv": lambda: table.to_csv(path, index=False),
+        ".tsv": lambda: table.to_csv(path, sep="\t"),
+        ".json": lambda: table.to_json(path, orient="records", indent=2),
+        ".parquet": lambda: table.to_parquet(path),
+        ".xlsx": lambda: table.to_excel(path, index=False, startrow=3, startcol=1),
+    }[suffix]()
+    assert rows(path) == rows(write_jsonl(tmp_path / "r.jsonl", ROWS))
+    assert [(row.answers, row.confidence) for row in rows(path)] == [
+        (("Paris", "Lutetia"), 0.9),
+        (("None",), 0.25),
+        (("007",), None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "verdicts"),
+    [
+        ("pipe.jsonl", ["correct"]),
+        ("pylist.jsonl", ["correct", "correct"]),
+        ("choices.jsonl", ["wrong", "correct"]),
+        ("deccomma.csv", ["correct", "wrong", "correct"]),
+    ],
+)
+def test_awkward_files_get_the_right_verdicts(tmp_path, name, verdicts):
+    vidk("score", AWKWARD / name, "--out", tmp_path / "g.jsonl")
+    assert [line["verdict"] for line in read_jsonl(tmp_path / "g.jsonl")] == verdicts
+
+
+def test_confidence_is_read_from_csv():
+    assert [(row.known, row.confidence) for row in rows(AWKWARD / "conf.csv")] == [(True, 0.9), (False, 0.2)]
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "typed", "read", "warning"),
+    [
+        (";", ["1.000", "1,250", "2,5 m", "1.234,5", "-0,125"], ["1000", "1.250", "2.5 m", "1234.5", "-0.125"], ""),
+        (";", ["1.000", "1,250", "2.5"], ["1.000", "1,250", "2.5"], ""),
+        (";", ["1.000"], ["1.000"], 'row 2: "1.000" is read as in English'),
+        (";", ["1,250", "2,5", "3.5"], ["1,250", "2.5", "3.5"], 'row 2: "1,250" is read as in English'),
+        (",", ["1,250", "1,2,3", "May 5,2020"], ["1,250", "1,2,3", "May 5,2020"], ""),
+        (",", ["2,5"], ["2.5"], 'row 2: "2,5" is read as 2.5'),
+    ],
+)
+def test_a_decimal_comma_is_read_and_a_doubt_is_named(tmp_path, caplog, delimiter, typed, read, warning):
+    lines = ["question,answers,response".replace(",", delimiter), *(f'Q{delimiter}"{n}"{delimiter}x' for n in typed)]
+    assert [row.answers[0] for row in rows(csv(tmp_path, "\n".join(lines)))] == read
+    assert warning in caplog.text if warning else not caplog.text
+
+
+def test_in_json_only_a_list_of_quoted_texts_or_a_pipe_makes_a_list(tmp_path):
+    answers = ["[0, 1]", ["|x|"], " owl ", [{"answer": "owl"}]]
+    file = write_jsonl(tmp_path / "r.jsonl", [ROWS[0] | {"answers": each, "range": "[1, 2]"} for each in answers])
+    assert [(row.answers, row.range) for row in rows(file)] == [
+        ((a,), (1, 2)) for a in ("[0, 1]", "|x|", " owl ", "owl")
+    ]
+
+
+def test_the_users_choice_outranks_every_name(tmp_path):
+    file = csv(tmp_path, "Text,answers,Best Answer,response,category\nQ,old,new,reply,c")
+    [reply] = read_replies(file, columns=" Question = text, answers=best answer,entity=Best Answer,category=")
+    assert (reply.row.question, reply.row.answers, reply.row.cluster, reply.row.category) == (
+        "Q",
+        ("new",),
+        "new",
+        None,
+    )
+    assert reply.fields["original_answers"] == "old"
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ("question", "write it as question=query"),
+        ("question=a;answers=b", "write it as question=query"),
+        ("gold=answers", 'cannot set "gold"'),
+        ("answers=glod", '"glod" is missing; the columns are "question", "answer", "response"'),
+        ("entity=thing", 'has no "thing" for entity'),
+        ("response=answer", '"answers" is missing.*VIDK_COLUMNS=response=answer,answers=COLUMN'),
+    ],
+)
+def test_a_wrong_choice_of_columns_says_what_there_is(tmp_path, columns, message):
+    with pytest.raises(VidkError, match=message):
+        rows(csv(tmp_path, "question,answer,response\nQ,a,b"), columns)
+
+
+def test_choices_may_have_a_column_each_or_be_named_by_index(tmp_path):
+    lettered = csv(tmp_path, "question,A,B,C,D,answer,prediction\nWhich part?,C,A,B,,A,A")
+    assert [(row.choices, row.answers) for row in rows(lettered)] == [(("C", "A", "B"), ("C",))]
+    indexed = csv(tmp_path, "question,options,answer,response\nHow many?,2|0|1,1,A")
+    assert rows(indexed, "answer_index=answer")[0].answers == ("0",)
+    with pytest.raises(VidkError, match='row 2: "answer_index" is "3", but it counts from 0'):
+        rows(csv(tmp_path, "question,options,answer_index,response\nHow many?,2|0|1,3,A"))
+
+
+def test_a_file_under_vidks_own_names_is_taken_at_its_word(tmp_path, caplog):
+    [row] = rows(file := csv(tmp_path, "question,answers,response,options,file_name\nQ,cat,cat,cat|dog,a.png"))
+    assert (row.choices, row.cluster) == ((), "row 1")
+    assert "VIDK_COLUMNS=choices=options" in caplog.text
+    assert rows(file, "choices=options")[0].choices == ("cat", "dog")
+
+
+def test_a_sheet_is_read_as_it_is_shown(tmp_path, caplog):
+    answers = [1889, 0.1 + 0.2, 0.5, True, datetime(1969, 7, 20), datetime(1990, 3, 1), "2,5"]
+    lines = [["My replies"], [], ["Question", "Answer", "Response"], *(["Q", answer, "x"] for answer in answers)]
+    book = openpyxl.load_workbook(path := workbook(tmp_path / "r.xlsx", Notes=[["Read me"]], Data=lines))
+    book["Data"]["B6"].number_format, book["Data"]["B9"].number_format = "0%", "mmm-yy"
+    book.save(path)
+    assert [row.answers[0] for row in rows(path)] == ["1889", "0.3", "50%", "TRUE", "1969-07-20", "March 1990", "2.5"]
+    assert "row 8: the answer is a date" in caplog.text
+    with pytest.raises(VidkError, match=r"several sheets \(One, Two\)"):
+        rows(workbook(path, One=lines, Two=lines))
+    with pytest.raises(VidkError, match='row 4: "answers" is empty'):
+        rows(workbook(path, One=[*lines[:3], ["Q", "#N/A", "x"]]))
+
+
+def test_a_row_or_an_array_past_its_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "MAX_ROW_CHARS", 50)
+    monkeypatch.setattr(text, "MAX_ARRAY_BYTES", 50)
+    (tmp_path / "r.json").write_text(json.dumps(ROWS))
+    with pytest.raises(VidkError, match="limit of 50 bytes for an array; save it as JSONL"):
+        rows(tmp_path / "r.json")
+    with pytest.raises(VidkError, match="row 1: longer than the limit of 50 characters"):
+        rows(write_jsonl(tmp_path / "r.jsonl", ROWS))
+
+
+def test_a_graded_file_gives_back_the_whole_row(tmp_path):
+    extra = {"broader": "city|town", "range": [1, 2], "image": {"bytes": b"file", "path": None}, "too_general": True}
+    pd.DataFrame([row | extra | {"day": datetime(2026, 1, 2)} for row in ROWS]).to_parquet(tmp_path / "r.parquet")
+    replies = read_replies(tmp_path / "r.parquet")
+    judgements = [{"verdict": "refusal", "too_general": True}, {"judged": "NA", "detail": "why"}, {"corrected": True}]
+    judged = [r.row.model_copy(update={"verdict": "wrong"} | j) for r, j in zip(replies, judgements, strict=True)]
+    lines = [graded_line(reply, row, load_judge("rules"), False) for reply, row in zip(replies, judged, strict=True)]
+    assert read_graded(write_jsonl(tmp_path / "g.jsonl", lines)).rows == judged
+    picture = hashlib.sha256(b"file").hexdigest()[:24]
+    assert (judged[0].broader, judged[0].range, judged[0].cluster) == (("city", "town"), (1, 2), picture)
+    assert judged[0].question_key == replies[0].gold.question_key_with(picture)
