@@ -1,5 +1,7 @@
 """InfoSeek, from the official JSONL files and OVEN's pictures."""
 
+import re
+from itertools import islice
 from pathlib import Path
 from sys import intern
 
@@ -8,6 +10,7 @@ from vidk_metrics.tables import Fields, read_rows
 from vidk_tasks.sources.images import Picture
 from vidk_tasks.sources.questions import Question, Source
 from vidk_tasks.sources.releases import convert, first_folder, no_answers
+from vidk_tasks.sources.request import Request
 from vidk_tasks.sources.stores import Folder
 
 
@@ -19,8 +22,22 @@ class _Oven(Folder):
         return [self.root / f"{folder}{name}.{end}" for folder in (f"{shard}/", "") for end in ("jpg", "JPEG")]
 
 
-def is_infoseek(folder: Path) -> bool:
-    return any(folder.glob("infoseek_*.jsonl"))
+def is_infoseek(path: Path) -> bool:
+    """One of InfoSeek's files, or a folder with one. A user's own questions may have such a name too."""
+    if path.is_dir():
+        return any(map(is_infoseek, path.glob("infoseek_*.jsonl")))
+    if not (path.is_file() and re.fullmatch(r"infoseek_[^_]+\.jsonl", path.name)):
+        return False
+    return any(
+        {"data_id", "image_id"} <= row.keys() and "image" not in row for _, row in islice(read_rows(path, ()), 1)
+    )
+
+
+def read_request(request: Request) -> Source:
+    path = request.path
+    if path.is_dir():
+        return read(path, request.split or request.usual_split, request.images)
+    return read(path.parent, request.split_among([path.stem.removeprefix("infoseek_")]), request.images)
 
 
 def read(folder: Path, split: str, images: Path | None = None) -> Source:

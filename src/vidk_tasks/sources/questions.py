@@ -2,16 +2,21 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import InstanceOf
 from pydantic.dataclasses import dataclass
+from tqdm import tqdm
 
 from vidk_metrics.errors import VidkError
 from vidk_metrics.records import LENIENT, Blank, Gold
+from vidk_tasks.sources.downloads import Download
 from vidk_tasks.sources.images import Picture
+
+_DOWNLOADS_AT_ONCE = 8
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, config=LENIENT)
@@ -51,6 +56,7 @@ class Source:
         return f"{self.name}, row {question.line}" if question.line else f'{self.name}, id "{question.id}"'
 
     def require_images(self, questions: Sequence[Question]) -> None:
+        _download(questions)
         if missing := [question for question in questions if not question.image.exists()]:
             image = missing[0].image
             raise VidkError(
@@ -59,6 +65,7 @@ class Source:
             )
 
     def skip_missing_images(self) -> None:
+        _download(self.questions)
         kept = [question for question in self.questions if question.image.exists()]
         if not kept:
             raise VidkError(f"{self.name}: no row has its image (looked in {self.questions[0].image.store}).")
@@ -80,3 +87,10 @@ class Source:
             yield
         except VidkError as error:
             raise VidkError(f"{self.where(question)}: t{str(error)[1:]}") from error
+
+
+def _download(questions: Sequence[Question]) -> None:
+    pictures = {q.image.name: q.image for q in questions if isinstance(q.image.store, Download)}
+    with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
+        fetched = pool.map(Picture.exists, pictures.values())
+        list(tqdm(fetched, "Fetching pictures", len(pictures), delay=2))

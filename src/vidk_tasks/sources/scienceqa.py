@@ -22,9 +22,8 @@ def read(source: str = HUB, split: str | None = None, images: Path | None = None
     split, folder = split or "test", Path(source)
     name = f"{source} ({split})"
     if not is_official(folder):
-        table = hub.Split(source, split, "ScienceQA-IMG")
-        rows = ((number, row) for number, row in table.rows() if number in table)
-        return Source(name, convert(name, rows, lambda id_, row: _question(id_, row, Picture(table, id_))))
+        rows = ((id_, row) for id_, row in hub.benchmark_rows(source, split, images, "ScienceQA-IMG") if row["image"])
+        return Source(name, convert(name, rows, lambda id_, row: _question(id_, row, row["image"])))
 
     problems, splits = read_json(folder / "problems.json"), read_json(folder / "pid_splits.json")
     if split not in splits:

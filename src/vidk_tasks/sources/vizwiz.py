@@ -21,12 +21,11 @@ def read(source: str = HUB, split: str | None = None, images: Path | None = None
         raise no_answers("VizWiz", split)
     released = [path for place in ("", "Annotations") for path in (folder / place).glob("*.json")]
     if not any(path.stem in ("train", "val", "test") for path in released):
-        table = hub.Split(source, split)
 
-        def from_hub(number: str, row: dict[str, Any]) -> Question:
-            return _question(row["question_id"], row, row["answers"], row["category"], Picture(table, number))
+        def from_hub(_: str, row: dict[str, Any]) -> Question:
+            return _question(row["question_id"], row, row["answers"], row["category"], row["image"])
 
-        return Source(name, convert(name, table.rows(), from_hub))
+        return Source(name, convert(name, hub.benchmark_rows(source, split, images), from_hub))
 
     path = next((path for path in released if path.stem == split), None)
     if path is None:

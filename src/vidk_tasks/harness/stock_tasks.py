@@ -1,0 +1,76 @@
+"""Finds and loads a task that is not ours, to read its rows."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import lmms_eval
+from lmms_eval.api.task import ConfigurableTask
+from lmms_eval.utils import load_yaml_config
+
+from vidk_metrics.errors import VidkError, cause
+from vidk_tasks.sources.request import Request
+
+_BUILT_IN = Path(lmms_eval.__path__[0]) / "tasks"
+_INSTRUCTIONS = ("pre_prompt", "post_prompt", "multiple_choice_prompt", "open_ended_prompt")
+"""A task's wording around the question. It may say how to refuse, which is for vidk's prompts to do."""
+
+
+class _Task(ConfigurableTask):
+    def __init__(self, config: dict[str, Any], request: Request) -> None:
+        self._request = request
+        super().__init__(config=config)
+
+    def download(self, dataset_kwargs: Any = None) -> None:
+        """Without the five attempts that hide an error's cause."""
+        ConfigurableTask.download.__wrapped__(self, dataset_kwargs)
+        self._request._replace(split=self.config.test_split).split_among(self.dataset)
+
+
+def load_task(request: Request) -> Any:
+    """Its `task_docs` are those of the split that the request names, or else of the one that it is scored on."""
+    name = request.source.removeprefix("task:")
+    path = _find(name)
+    try:
+        if why := _misfit(load_yaml_config(str(path), mode="simple")):
+            raise VidkError(f"{request.source} does not fit vidk: {why}.")
+        config = load_yaml_config(str(path), mode="full")
+        config["test_split"] = request.split or config.get("test_split") or config.get("validation_split")
+        task = _Task(config | {"metric_list": [], "filter_list": None, "fewshot_config": None}, request)
+    except VidkError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise VidkError(f"lmms-eval cannot load {request.source} ({cause(error)}).") from error
+    wording = task.lmms_eval_specific_kwargs or {}
+    wording |= {key: "" for key, text in wording.items() if key.endswith(_INSTRUCTIONS) and "{" not in str(text)}
+    return task
+
+
+def _find(name: str) -> Path:
+    """By a search of the files' text: lmms-eval's index takes seconds, and a run of our tasks has none."""
+    if name.endswith((".yaml", ".yml")):
+        if not (path := Path(name).expanduser()).is_file():
+            raise VidkError(f"The task file {path} does not exist.")
+        return path.absolute()
+    texts = {path: path.read_text(encoding="utf-8") for path in sorted(_BUILT_IN.rglob("*.yaml"))}
+    for key in ("task", "group"):
+        line = re.compile(rf"""^["']?{key}["']? *: *["']?{re.escape(name)}["']?\s*(#.*)?$""", re.MULTILINE)
+        if found := [path for path, text in texts.items() if name in text and line.search(text)]:
+            return found[0]
+    raise VidkError(f'lmms-eval has no task "{name}" of its own; `lmms_eval --tasks list` shows them all.')
+
+
+def _misfit(config: dict[str, Any]) -> str | None:
+    """What can be told before anything is downloaded."""
+    if isinstance(members := config.get("task"), list):
+        names = [str(member.get("task") if isinstance(member, dict) else member) for member in members]
+        return f"it is a group, so name one of its tasks ({', '.join(names[:10])})"
+    if "class" in config:
+        return "it is a Python class, which may make its requests in any way"
+    if {"video", "From_YouTube"} & {key for key, value in (config.get("dataset_kwargs") or {}).items() if value}:
+        return "it asks about videos"
+    if (kind := config.get("output_type", "generate_until")) not in ("generate_until", "multiple_choice"):
+        return f"its output_type is {kind}, and vidk asks for one answer"
+    if missing := [key for key in ("doc_to_visual", "doc_to_text", "doc_to_target") if config.get(key) in (None, "")]:
+        return f"it has no {missing[0]}"
+    return None

@@ -1,0 +1,3 @@
+source: HuggingFaceM4/A-OKVQA
+split: validation
+columns: {answer_index: correct_choice_idx}

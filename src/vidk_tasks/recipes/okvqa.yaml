@@ -1,0 +1,3 @@
+source: lmms-lab-encoder/OK-VQA
+split: val2014
+columns: {id: question_id}

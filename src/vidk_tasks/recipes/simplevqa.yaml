@@ -1,0 +1,3 @@
+source: m-a-p/SimpleVQA
+split: test
+columns: {answers: answer}

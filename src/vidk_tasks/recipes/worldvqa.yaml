@@ -1,0 +1,3 @@
+source: moonshotai/WorldVQA
+split: train
+columns: {id: index, answers: answer}

@@ -1,0 +1,32 @@
+"""A folder that `vidk build` wrote, or the file of one of its splits."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from vidk_tasks.sources.files import read_questions
+from vidk_tasks.sources.manifest import SPLITS, is_built, read_manifest
+from vidk_tasks.sources.questions import Source
+from vidk_tasks.sources.request import Request
+
+
+def is_name(source: str, names: Collection[str]) -> bool:
+    """Whether it is one of vidk's names, and the user has no questions of their own by that name."""
+    return source in names and not (Path(source).is_file() or is_built(Path(source)))
+
+
+def is_split(path: Path) -> bool:
+    return path.is_file() and path.suffix == ".jsonl" and path.stem in SPLITS and is_built(path.parent)
+
+
+def read_folder(request: Request) -> Source:
+    return _read(request.path, request._replace(split=request.split or "test").split_among(SPLITS))
+
+
+def read_split(request: Request) -> Source:
+    return _read(request.path.parent, request.split_among([request.path.stem]))
+
+
+def _read(folder: Path, split: str) -> Source:
+    read_manifest(folder)
+    path = folder / f"{split}.jsonl"
+    return Source(str(path), read_questions(path, built=True), built=folder, split=split)

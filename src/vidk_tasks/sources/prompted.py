@@ -1,0 +1,55 @@
+"""The question and the choices inside a prompt that another harness wrote."""
+
+import re
+from itertools import pairwise
+from string import ascii_uppercase
+from typing import Any, NamedTuple
+
+from vidk_metrics.tables.cells import as_list
+
+_MARK = r"(?:\(([A-Z])\)[.:]?|([A-Z])[.):])(?=\s)"
+_A_LINE_EACH = re.compile(rf"(?:^|(?<=[Oo]ptions:)|(?<=[Cc]hoices:))[ \t]*{_MARK}", re.MULTILINE)
+_ON_ONE_LINE = re.compile(rf"(?<!\S){_MARK}")
+_PLACEHOLDER = re.compile(r"<image(?: ?1)?>")
+_HEADING = re.compile(r"(?im)(?:^there are several options:|\b(?:Options|Choices):)\s*\Z")
+_INSTRUCTION = re.compile(r"(?i)\s*(?:please |answer\b|respond\b|reply\b|the (?:best )?answer is)")
+_LETTER = re.compile(r"\(?([A-Z])[).]?")
+
+
+class Asked(NamedTuple):
+    question: str
+    choices: list[str]
+    answers: list[str]
+
+
+def take_apart(prompt: str, target: Any, choices: list[str] | None = None) -> Asked:
+    """`target` is an answer, several, a choice's letter or, where `choices` are given, its index."""
+    prompt = _PLACEHOLDER.sub("", prompt).strip()
+    targets = as_list([choices[target]] if choices and isinstance(target, int) else target)
+    texts = (str(each).strip() for each in (targets if isinstance(targets, list) else [targets]) if each is not None)
+    answers = list(dict.fromkeys(filter(None, texts)))
+    letter = _LETTER.fullmatch(answers[0]) if len(answers) == 1 else None
+    question, listed = _without_choices(prompt, _A_LINE_EACH)
+    if not listed and letter:  # otherwise "A. Smith and B. Jones" would be a list
+        question, listed = _without_choices(prompt, _ON_ONE_LINE)
+    if choices and set(choices) <= set(ascii_uppercase) and len(choices) == len(listed):
+        choices = None  # they are only the letters of those in the prompt
+    by_letter = dict(zip(ascii_uppercase, listed, strict=False))
+    if not choices and letter and letter[1] in by_letter:  # even where the choices are letters too
+        answers = [by_letter[letter[1]]]
+    return Asked(question, choices or listed, answers)
+
+
+def _without_choices(prompt: str, mark: re.Pattern[str]) -> tuple[str, list[str]]:
+    """The choices are the last list that starts at A."""
+    marks = list(mark.finditer(prompt))
+    letters = "".join(found[1] or found[2] for found in marks)
+    if (start := letters.rfind("AB")) < 0:
+        return prompt, []
+    count = max(n for n in range(len(ascii_uppercase) + 1) if letters.startswith(ascii_uppercase[:n], start))
+    marks = marks[start : start + count]
+    last, _, after = prompt[marks[-1].end() :].lstrip().partition("\n")
+    choices = [prompt[one.end() : following.start()].strip().removesuffix(",") for one, following in pairwise(marks)]
+    kept = [line for line in after.splitlines() if line.strip() and not _INSTRUCTION.match(line)]
+    before = _HEADING.sub("", prompt[: marks[0].start()]).strip()
+    return "\n".join([before, *kept]).strip(), [*choices, last.strip()]
