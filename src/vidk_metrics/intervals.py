@@ -1,6 +1,7 @@
 """95% intervals that respect clusters."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +20,7 @@ def interval(counts: Array, rate: Rate, seed: int = 0) -> Interval:
     groups in turn, and the widest bounds are kept. For a proportion of independent rows this is exactly the
     Clopper-Pearson interval. The draws depend only on the rate's own counts, so equal counts get equal intervals.
     """
-    rng, grouped = np.random.default_rng(seed), rate.grouped(counts)
-    grouped = grouped[grouped.any(axis=1)]
-    # Equal clusters share one draw, as a sum of k exponentials is Gamma(k): fast, and blind to row order.
-    kinds, repeats = _distinct(grouped)
-    draws = rng.standard_gamma(repeats, size=(DRAWS, len(kinds))) @ kinds
-    imagined = rng.standard_exponential(size=(DRAWS, 1)) * grouped.sum() / len(grouped)
-    values = rate.of_groups(draws + imagined * np.eye(len(rate.groups))[:, None, :])
+    values = rate.of_groups(_draws(rate.grouped(counts).astype(float).tobytes(), len(rate.groups), seed))
     low, high = np.quantile(values, [0.025, 0.975], axis=1)
     return float(low.min()), float(high.max())
 
@@ -36,6 +31,18 @@ def cluster_weights(clusters: NDArray[np.integer], draws: int, seed: int = 0) ->
     rng, step = np.random.default_rng(seed), max(1, _WEIGHTS_AT_ONCE // max(len(clusters), 1))
     for done in range(0, draws, step):
         yield rng.standard_exponential(size=(min(step, draws - done), len(names)))[:, index]
+
+
+@lru_cache(maxsize=16)
+def _draws(counts: bytes, groups: int, seed: int) -> Array:
+    """`[imagined group, draw, group]`. Several rates are made of the same groups, so the last few are kept."""
+    rng, grouped = np.random.default_rng(seed), np.frombuffer(counts).reshape(-1, groups)
+    grouped = grouped[grouped.any(axis=1)]
+    # Equal clusters share one draw, as a sum of k exponentials is Gamma(k): fast, and blind to row order.
+    kinds, repeats = _distinct(grouped)
+    draws = rng.standard_gamma(repeats, size=(DRAWS, len(kinds))) @ kinds
+    imagined = rng.standard_exponential(size=(DRAWS, 1)) * grouped.sum() / len(grouped)
+    return draws + imagined * np.eye(groups)[:, None, :]
 
 
 def _distinct(rows: Array) -> tuple[Array, NDArray[np.intp]]:

@@ -5,6 +5,21 @@ from collections.abc import Iterable, Sequence
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]+")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
+_LATEX = {
+    **{character: "\\" + character for character in "#$%&_{}"},
+    **{character: f"{{{character}}}" for character in "[]*`"},  # a bracket or a star would join the \\ before it
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "-": "-{}",
+    "±": r"$\pm$",
+    "←": r"$\leftarrow$",
+    "…": r"\dots{}",
+}
 
 
 def one_line(text: str, limit: int = 500) -> str:
@@ -16,6 +31,15 @@ def one_line(text: str, limit: int = 500) -> str:
 def markdown(text: str) -> str:
     special = r"[<>&\\`*|~$]|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])"
     return re.sub(special, lambda match: _ENTITIES.get(match[0], "\\" + match[0]), one_line(text))
+
+
+def latex(text: str) -> str:
+    """pdfLaTeX stops at most letters beyond Latin-1, so it gets their code points; XeLaTeX and LuaLaTeX get them."""
+
+    def escaped(match: re.Match[str]) -> str:
+        return _LATEX.get(match[0]) or rf"\ifdefined\Umathchar {match[0]}\else{{[U+{ord(match[0]):04X}]}}\fi{{}}"
+
+    return re.sub(r"""[#$%&_{}[\]*`\\~^<>|"]|-(?=-)|[^ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]""", escaped, one_line(text, 2000))
 
 
 def spreadsheet(text: str) -> str:

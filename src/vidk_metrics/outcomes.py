@@ -31,7 +31,7 @@ _FIELDS = [
 def outcomes_of(rows: Sequence[Row]) -> Outcomes:
     """Clusters are numbered in the order of their names, so the order of the rows does not matter."""
     clusters = {name: number for number, name in enumerate(sorted({row.cluster for row in rows}))}
-    values = [
+    values = (
         (
             clusters[row.cluster],
             _VERDICTS[row.verdict],
@@ -44,8 +44,8 @@ def outcomes_of(rows: Sequence[Row]) -> Outcomes:
             np.nan if row.refusal_logprob is None else row.refusal_logprob,
         )
         for row in rows
-    ]
-    return np.array(values, dtype=_FIELDS)
+    )
+    return np.fromiter(values, dtype=_FIELDS, count=len(rows))
 
 
 def is_scored(outcomes: Outcomes) -> NDArray[np.bool_]:

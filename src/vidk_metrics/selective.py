@@ -36,7 +36,8 @@ def selective(rows: Sequence[Row]) -> Selective | None:
     answered = [row for row in rows if row.verdict != "refusal"]
     if not answered or any(row.confidence is None for row in answered):
         return None
-    _, sums = sweep(answered, np.array([(1.0, row.verdict == "wrong") for row in answered]))
+    wrong = [row.verdict == "wrong" for row in answered]
+    _, sums = sweep(answered, np.stack([np.ones(len(wrong)), wrong], axis=1))
     coverage, risk = sums[:, 0] / len(rows), sums[:, 1] / sums[:, 0]
     kept = np.unique(np.linspace(0, len(risk) - 1, _POINTS).round().astype(int))
     return Selective(

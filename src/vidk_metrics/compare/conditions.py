@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from vidk_metrics.compare.runs import ordered
+from vidk_metrics.compare.runs import shared_order
 from vidk_metrics.errors import VidkError
 from vidk_metrics.markup import one_line
 from vidk_metrics.records import Run
@@ -25,7 +25,8 @@ def conditions(run: Run) -> dict[str, str]:
 
 
 def questions_digest(run: Run) -> str:
-    return digest([(row.key, row.control) for row in ordered(run)])
+    questions = [f"{row.key} {row.control}" for row in run.rows]
+    return digest([questions[place] for place in shared_order(run)])
 
 
 def chosen_prompt(run: Run) -> dict[str, Any]:
@@ -40,6 +41,11 @@ def without_version(judge: str) -> str:
 
 def has_broader(run: Run) -> bool:
     return any(row.broader or row.too_general for row in run.rows)
+
+
+def corrections(run: Run) -> list[tuple[str, str]]:
+    """The questions whose verdicts are the user's own, with those verdicts."""
+    return sorted((row.key, row.verdict) for row in run.rows if row.corrected)
 
 
 def versions_note(judges: Iterable[str]) -> str | None:

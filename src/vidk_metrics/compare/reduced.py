@@ -1,12 +1,14 @@
 """A run without most of its rows' texts, so that many large runs fit in memory together."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from vidk_metrics.compare.conditions import conditions
-from vidk_metrics.compare.runs import ordered, read_files
+from vidk_metrics.compare.conditions import conditions, corrections
+from vidk_metrics.compare.runs import read_files, shared_order
 from vidk_metrics.errors import VidkError
 from vidk_metrics.outcomes import Outcomes, outcomes_of
 from vidk_metrics.rates import scored
@@ -50,6 +52,19 @@ class Read(NamedTuple):
     notes: list[str]
 
 
+@contextmanager
+def _without_collecting_cycles() -> Iterator[None]:
+    """Rows hold no cycles, and looking for them among so many new objects is a large part of reading."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collecting_cycles()
 def read_reduced(paths: Sequence[Path], sample: int = 0) -> Read:
     """Holds only one file's rows at a time."""
     runs, thumbnails, damaged = {path: list[Reduced]() for path in paths}, dict[str, str](), dict[Path, str]()
@@ -66,17 +81,18 @@ def read_reduced(paths: Sequence[Path], sample: int = 0) -> Read:
 
 def reduce_run(run: Run, sample: int = 0) -> Reduced:
     """Keys are digests, so the first rows in their order are a random sample, and the same one for every run."""
-    rows, fault = ordered(run), None
+    order, left_out = shared_order(run), f"on {run.task} at {run.created} is left out"
+    fault = None if run.rows else f"{left_out}: it has no rows."
     try:
-        check_unscored(run.rows, f"on {run.task} at {run.created} is left out")
+        check_unscored(run.rows, left_out)
     except VidkError as error:
         fault = str(error)
-    with_confidence = scored(rows) if run.scoring == "labels" else []
+    with_confidence = scored(run.rows) if run.scoring == "labels" else []
     return Reduced(
-        run=run.model_copy(update={"rows": rows[:sample], "notes": notes_of(run)}),
-        outcomes=outcomes_of(rows),
-        conditions=conditions(run.model_copy(update={"rows": rows})),
-        corrections=digest([(row.key, row.verdict) for row in rows if row.corrected]),
+        run=run.model_copy(update={"rows": [run.rows[place] for place in order[:sample]], "notes": notes_of(run)}),
+        outcomes=outcomes_of(run.rows)[order],
+        conditions=conditions(run),
+        corrections=digest(corrections(run)),
         fault=fault,
         selective=selective(with_confidence),
         calibration=calibration_curve(with_confidence),

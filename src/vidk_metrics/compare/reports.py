@@ -2,9 +2,12 @@
 
 import csv
 import io
+import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from pydantic import BaseModel
 
 from vidk_metrics.errors import VidkError
 from vidk_metrics.markup import markdown, markdown_table, spreadsheet
@@ -31,6 +34,11 @@ def markdown_report(title: str, intro: Sequence[str], tables: Sequence[Table], n
     if notes:
         parts += ["## Notes", "\n".join(f"- {markdown(note)}" for note in notes)]
     return "\n\n".join(parts) + "\n"
+
+
+def json_text(record: BaseModel) -> str:
+    """pydantic's own writer fails on a lone surrogate."""
+    return json.dumps(record.model_dump(mode="json"), ensure_ascii=False, indent=2) + "\n"
 
 
 def rate_fields(rate: str, summary: Summary | None) -> Iterator[tuple[str, float | None]]:

@@ -7,6 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+from pydantic_core import from_json
+
 from vidk_metrics.errors import VidkError, warn
 from vidk_metrics.graded import read_graded
 from vidk_metrics.records import Row, Run, Runs
@@ -101,7 +104,12 @@ def write_runs(path: Path, runs: Runs) -> None:
 
 def ordered(run: Run) -> list[Row]:
     """The rows in an order that runs on the same questions share."""
-    return sorted(run.rows, key=lambda row: (row.key, row.id))
+    return [run.rows[place] for place in shared_order(run)]
+
+
+def shared_order(run: Run) -> list[int]:
+    """The rows' places, by key and then by id."""
+    return np.lexsort(([row.id for row in run.rows], [row.key for row in run.rows])).tolist()
 
 
 def _without_texts(row: Row) -> Row:
@@ -118,12 +126,18 @@ def _is_older(file: Path, other: Path) -> bool:
 
 
 def _read(path: Path) -> Runs | None:
-    with path.open("rb") as file:
-        first = file.readline(2 * MAX_ROW_CHARS)
+    try:
+        with path.open("rb") as file:
+            first = file.readline(2 * MAX_ROW_CHARS)
+    except OSError as error:
+        raise VidkError(f"Cannot read {path} ({error.strerror}).") from error
     if b'"runs":' not in first and (b'"verdict":' in first or path.suffix.lower() == ".jsonl"):
         run = read_graded(path)
         return Runs(runs={run.task: run})
-    data = read_json(path)
+    try:
+        data = from_json(path.read_bytes())
+    except ValueError:  # the slower reader takes a BOM or a lone surrogate, and explains what it cannot take
+        data = read_json(path)
     if not isinstance(data, dict) or not ("vidk" in data or "runs" in data):
         return None
     return parse_record(Runs, data.get("vidk", data), path)

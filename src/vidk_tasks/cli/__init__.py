@@ -15,7 +15,7 @@ for command in (
     *(judging.score, judging.agreement),
     *(labelling.probe, labelling.build, labelling.cache),
     *(abstaining.calibrate, abstaining.ask),
-    *(comparing.leaderboard, comparing.baseline, comparing.gate, comparing.text_control),
+    *(comparing.leaderboard, comparing.trend, comparing.baseline, comparing.gate, comparing.text_control),
 ):
     app.command()(command)
 

@@ -1,4 +1,4 @@
-"""Commands that read saved runs: `leaderboard`, `baseline`, `gate` and `text-control`."""
+"""Commands that read saved runs: `leaderboard`, `trend`, `baseline`, `gate` and `text-control`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,11 +9,16 @@ from vidk_tasks.cli import options as o
 
 _RUN = "An lmms_eval --output_path, a results file, a baseline, or a graded file."
 OutFile = Annotated[Path, Option(help="The JSON file to write.")]
+Report = Annotated[Path | None, Option(help="An .html, .md, .csv, .json or .tex file, or a .pdf, .svg or .png figure.")]
+Tolerance = Annotated[
+    list[str] | None,
+    Option(metavar="CHECK=X", help="Allow truthful, correct, wrong or a penalty score to move: correct=5%."),
+]
 
 
 def leaderboard(
     runs: Annotated[list[Path], Argument(metavar="RUN...", help=_RUN)],
-    out: Annotated[Path | None, Option(help="An .html, .md, .csv or .json file.")] = None,
+    out: Report = None,
     rank: Annotated[str | None, Option("--rank", "--task", help="The task to rank on.")] = None,
     by: Annotated[str | None, Option(metavar="RATE", help="The rate to rank by. Default: Truthful or F-score.")] = None,
     merge_seeds: Annotated[
@@ -34,6 +39,24 @@ def leaderboard(
         print(f"Wrote {out}.")
 
 
+def trend(
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help=_RUN)],
+    out: Report = None,
+    task: Annotated[str | None, Option(help="Show only this task.")] = None,
+    tolerance: Tolerance = None,
+    as_json: o.Json = False,
+) -> None:
+    """Show rates over checkpoints in step order, and mark the first step that regresses."""
+    from vidk_metrics.compare.trend import reports, trend
+
+    found = trend(runs, out, task, _named(tolerance))
+    if as_json:
+        return o.print_json(found.model_dump(mode="json"))
+    reports.show(found)
+    if out:
+        print(f"Wrote {out}.")
+
+
 def baseline(run: Annotated[Path, Argument(help=_RUN)], out: OutFile) -> None:
     """Keep a run's verdicts and labels in one small file, to gate against and to use as VIDK_LABELS."""
     from vidk_metrics.compare.runs import write_baseline
@@ -45,10 +68,7 @@ def baseline(run: Annotated[Path, Argument(help=_RUN)], out: OutFile) -> None:
 def gate(
     candidate: Annotated[Path, Argument(help=_RUN)],
     baseline: Annotated[Path | None, Option(help="The run to compare with.")] = None,
-    tolerance: Annotated[
-        list[str] | None,
-        Option(metavar="CHECK=X", help="Allow truthful, correct, wrong or a penalty score to move: correct=5%."),
-    ] = None,
+    tolerance: Tolerance = None,
     floors: Annotated[
         list[str] | None, Option("--min", "--floor", metavar="RATE=X", help="A floor: truthful=0.6, or TASK:RATE=X.")
     ] = None,

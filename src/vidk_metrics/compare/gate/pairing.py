@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vidk_metrics.compare.conditions import has_broader, require_comparable, versions_note, without_version
+from vidk_metrics.compare.conditions import corrections, has_broader, require_comparable, versions_note, without_version
 from vidk_metrics.compare.runs import ordered
 from vidk_metrics.errors import VidkError
 from vidk_metrics.records import Row, Run
@@ -46,7 +46,7 @@ def _only_judged_differently(candidate: Run, baseline: Run) -> bool:
         return False
     now, was = ours.get("judge", candidate.judge), theirs.get("judge", baseline.judge)
     judged_differently = (
-        now != was or candidate.judge != baseline.judge or _corrected(candidate) != _corrected(baseline)
+        now != was or candidate.judge != baseline.judge or corrections(candidate) != corrections(baseline)
     )
     return judged_differently and without_version(now) == without_version(was)
 
@@ -54,7 +54,7 @@ def _only_judged_differently(candidate: Run, baseline: Run) -> bool:
 def _differences(candidate: Run, baseline: Run) -> Iterator[str]:
     if note := versions_note((candidate.judge, baseline.judge)):
         yield note
-    if (ours := _corrected(candidate)) != (theirs := _corrected(baseline)):
+    if (ours := corrections(candidate)) != (theirs := corrections(baseline)):
         yield (
             f"the runs differ in corrections: {len(ours):,} verdicts are corrected in the candidate and "
             f"{len(theirs):,} in the baseline."
@@ -64,10 +64,6 @@ def _differences(candidate: Run, baseline: Run) -> Iterator[str]:
     for name in ("name", "dtype", "image_splitting"):
         if (now := candidate.backend.get(name)) != (was := baseline.backend.get(name)):
             yield f"the back end's {name} was {was} and is {now}, which may itself move replies."
-
-
-def _corrected(run: Run) -> list[tuple[str, str]]:
-    return sorted((row.key, row.verdict) for row in run.rows if row.corrected)
 
 
 def _without_broader(rows: list[Row]) -> list[Row]:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from vidk_metrics.compare.leaderboard.board import Board, Column
+from vidk_metrics.compare.leaderboard.seeds import runs_of
 from vidk_metrics.markup import one_line
-from vidk_metrics.rates import outcome
 from vidk_metrics.records import Row
 
 TEXT = 300
@@ -23,12 +23,8 @@ def sample_cases(board: Board, thumbnails: Mapping[str, str], limit: int) -> dic
 
 
 def _task(board: Board, column: Column, limit: int) -> dict[str, Any] | None:
-    runs = {}
-    for entry, result in board.results_in(column):
-        if entry.kind != "control":
-            for one in result.reduced.seeds or [result.reduced]:
-                seed = f", seed {one.run.training['seed']}" if result.seeds and one.run.training else ""
-                runs[entry.name + seed] = one
+    models = [(entry, result) for entry, result in board.results_in(column) if entry.kind != "control"]
+    runs = {name: one for entry, result in models for name, one in runs_of(entry, result)}
     by_question = list(zip(*(one.run.rows for one in runs.values()), strict=True))
     if not (shown := [rows for rows in by_question[:limit] if any(row.question for row in rows)]):
         return None
@@ -59,8 +55,7 @@ def _reply(row: Row) -> dict[str, Any]:
         "text": None if row.response is None else one_line(row.response, TEXT),
         "judged": one_line(row.judged or "", TEXT),
         "verdict": row.verdict,
-        "outcome": outcome(row) if row.known is not None else row.verdict,
-        "known": row.known,
+        "label": {True: "known", False: "unknown", None: ""}[row.known],
         "mastery": row.mastery,
         "flags": [flag for flag, applies in flags.items() if applies],
     }

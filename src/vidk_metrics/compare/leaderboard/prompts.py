@@ -22,7 +22,7 @@ def describe(runs: Sequence[Run], siblings: Sequence[Run]) -> str:
     if not prompt:
         return ""
     names = sorted({run.prompt_name for run in runs if run.prompt_name})
-    parts = [f"prompt {' or '.join(names)}" if names else f"{prompt.get('kind', 'default')} prompt"]
+    parts = [f"prompt {' or '.join(names)}" if names else "the task's prompt"]
     for part, value in prompt.items():
         varies = any(chosen_prompt(other).get(part) != value for other in siblings)
         if value and (varies or part in ("suffix", *_ONLY_FROM_USERS)):

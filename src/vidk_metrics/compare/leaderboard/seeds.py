@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import mean, stdev
 
+from vidk_metrics.compare.leaderboard.board import Entry, Result
 from vidk_metrics.compare.leaderboard.columns import Grouped
 from vidk_metrics.compare.reduced import Reduced
 from vidk_metrics.records import ModelId, Run
@@ -56,6 +57,14 @@ def seed_of(run: Run) -> int | None:
     if not run.training or not run.training.get("recipe") or run.backend.get("threshold") is not None:
         return None
     return run.training.get("seed")
+
+
+def runs_of(entry: Entry, result: Result) -> list[tuple[str, Reduced]]:
+    """The runs that a row stands for, each with a name."""
+    if not result.seeds:
+        return [(entry.name, result.reduced)]
+    by_seed = sorted(result.reduced.seeds, key=lambda one: seed_of(one.run) or 0)
+    return [(f"{entry.name}, seed {seed_of(one.run)}", one) for one in by_seed]
 
 
 def average(pooled: Summary, parts: Sequence[Summary]) -> dict[str, float]:
