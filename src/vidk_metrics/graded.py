@@ -1,11 +1,12 @@
 """Files of saved replies, before and after they are judged."""
 
 import math
+import unicodedata
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vidk_metrics.errors import VidkError
+from vidk_metrics.errors import VidkError, warn
 from vidk_metrics.judge import Judge
 from vidk_metrics.records import Data, Gold, Judgement, ModelId, Row, Run, Stored
 from vidk_metrics.storage import FORMAT, digest, parse_record
@@ -28,7 +29,14 @@ class Reply(NamedTuple):
 
 def read_replies(path: Path, also: tuple[str, ...] = (), columns: str | None = None) -> list[Reply]:
     """`columns` is as typed in `VIDK_COLUMNS`."""
-    return read_records(path, _REQUIRED + also, lambda fields, _: _reply(fields), parse_columns(columns))
+    replies = read_records(path, _REQUIRED + also, lambda fields, _: _reply(fields), parse_columns(columns))
+    for name in ("confidence", "mastery"):
+        if unread := [r for r in replies if getattr(r.row, name) is None and r.fields.get(name) not in (None, "")]:
+            warn(
+                f'{path}, id "{unread[0].row.id}": the {name} "{unread[0].fields[name]}" is not a number, '
+                f"so it is left out ({len(unread):,} of {len(replies):,} rows)."
+            )
+    return replies
 
 
 def grade(replies: list[Reply], judge: Judge) -> list[Row]:
@@ -99,7 +107,7 @@ def _reply(fields: Fields, verdict: Any = "unscored", **judgement: Any) -> Reply
 
 def _number(value: Any) -> float | None:
     """None for anything else: a column of that name may hold words of the user's own."""
-    text = str(value).strip()
+    text = unicodedata.normalize("NFKC", str(value)).strip()
     try:
         number = float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:

@@ -79,6 +79,12 @@ def test_confidence_is_read_from_csv():
     assert [(row.known, row.confidence) for row in rows(AWKWARD / "conf.csv")] == [(True, 0.9), (False, 0.2)]
 
 
+def test_a_confidence_that_is_no_number_is_named(tmp_path, caplog):
+    file = csv(tmp_path, "question,answers,response,confidence\nQ,a,a,90%\nQ,a,a,high\nQ,a,a,")
+    assert [row.confidence for row in rows(file)] == [0.9, None, None]
+    assert 'id "2": the confidence "high" is not a number, so it is left out (1 of 3 rows)' in caplog.text
+
+
 @pytest.mark.parametrize(
     ("delimiter", "typed", "read", "warning"),
     [
@@ -139,6 +145,14 @@ def test_choices_may_have_a_column_each_or_be_named_by_index(tmp_path):
     assert rows(indexed, "answer_index=answer")[0].answers == ("0",)
     with pytest.raises(VidkError, match='row 2: "answer_index" is "3", but it counts from 0'):
         rows(csv(tmp_path, "question,options,answer_index,response\nHow many?,2|0|1,3,A"))
+
+
+def test_a_row_may_lack_the_last_of_the_columns_that_make_a_list(tmp_path):
+    row = {"question": "Which?", "answers": "B", "response": "B", "x": "cat", "y": "dog"}
+    file = write_jsonl(tmp_path / "r.jsonl", [row, row | {"z": "owl"}])
+    assert [row.choices for row in rows(file, "choices=x+y+z")] == [("cat", "dog"), ("cat", "dog", "owl")]
+    with pytest.raises(VidkError, match='has no "w" for choices'):
+        rows(file, "choices=x+y+w")
 
 
 def test_a_file_under_vidks_own_names_is_taken_at_its_word(tmp_path, caplog):

@@ -78,9 +78,9 @@ class Columns:
         """For each name that a row will have, the columns that it comes from."""
         present = {fold(column): column for column in header}
         plan = {
-            name: tuple(column if column in header else present[fold(column)] for column in columns)
+            name: tuple(column if column in header else present.get(fold(column), column) for column in columns)
             for name, columns in self._chosen.items()
-            if columns and all(fold(column) in present for column in columns)
+            if any(fold(column) in present for column in columns)
         }
         settled = {*self._chosen, "answers"} if self._chosen.get("answer_index") else set(self._chosen)
         taken = {column for name in (*self._required, "answer_index") for column in plan.get(name, ())}
@@ -96,13 +96,13 @@ class Columns:
             if column not in used:
                 plan.setdefault(f"original_{column}" if fold(column) in self._own else column, (column,))
         order = {column: index for index, column in enumerate(header)}
-        return dict(sorted(plan.items(), key=lambda item: order[item[1][0]]))
+        return dict(sorted(plan.items(), key=lambda item: order.get(item[1][0], 0)))
 
     def rename(self, row: Fields) -> Fields:
         if (plan := self._plans.get(header := tuple(row))) is None:
             self.require(header)
             plan = self._plans[header] = self.plan(header)
-        fields = {name: row[at[0]] if len(at) == 1 else [row[column] for column in at] for name, at in plan.items()}
+        fields = {name: row[at[0]] if len(at) == 1 else list(map(row.get, at)) for name, at in plan.items()}
         if len(plan.get("choices", ())) > 1 and "answers" in fields:
             fields["answers"] = _by_letter(fields["answers"], fields["choices"])
         return fields
@@ -111,13 +111,12 @@ class Columns:
         """Called after the last row, since a JSON row may leave out what is optional."""
         header = list(dict.fromkeys(column for header in self._plans for column in header))
         named = {name for plan in self._plans.values() for name in plan}
+        present = {fold(column): column for column in header}
         for name, columns in self._chosen.items():
-            if header and columns and name not in named:
-                raise VidkError(
-                    f'{where} has no "{" + ".join(columns)}" for {name}; its columns are {_listed(header)}.'
-                )
+            if header and (absent := [column for column in columns if fold(column) not in present]):
+                raise VidkError(f'{where} has no "{absent[0]}" for {name}; its columns are {_listed(header)}.')
         if "answers" in self._required and "choices" not in {*named, *self._chosen}:
-            if unread := self._usual("choices", {fold(column): column for column in header}):
+            if unread := self._usual("choices", present):
                 warn(
                     f"{where}: no choices are shown to the model or the judge; "
                     f"set VIDK_COLUMNS=choices={'+'.join(unread['choices'])} to show them, or choices= to keep it so."
