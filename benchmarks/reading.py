@@ -11,6 +11,7 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from random import Random
 
 import numpy as np
 from PIL import Image
@@ -55,11 +56,11 @@ def write(form, path, count):
 
 
 def measure(path):
-    """Reads every row, and then every picture of it, as a run does."""
+    """Reads every row, and then every picture in a shuffled order, as a build does."""
     start = time.perf_counter()
     source = load(str(path))
     seconds = time.perf_counter() - start
-    keys = {question.key for question in source.questions}
+    keys = {question.key for question in Random(0).sample(source.questions, len(source.questions))}
     peak = re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())
     return len(keys), seconds, time.perf_counter() - start, int(peak[1]) * 1024 / 1e6
 

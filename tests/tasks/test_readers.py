@@ -17,7 +17,7 @@ from support import write_jsonl, write_picture
 
 from vidk_metrics.errors import VidkError
 from vidk_tasks.settings import DataSettings
-from vidk_tasks.sources import downloads, hub, load, read
+from vidk_tasks.sources import arrow, downloads, hub, load, read
 
 AWKWARD = Path(__file__).with_name("awkward")
 ANSWERS = ("None", "007", "1.10")
@@ -133,6 +133,33 @@ def test_a_saved_data_set_gives_its_test_split_or_for_a_build_its_training_one(t
     assert (keys(load(folder, infoseek_split="train")), keys(load(folder, "VAL"))) == (expected[:1], expected[:2])
     with pytest.raises(VidkError, match='no "extra" split; it has train, validation, test'):
         load(folder, "extra")
+
+
+def test_opening_a_data_sets_files_afresh_changes_nothing(tmp_path, files, expected, monkeypatch):
+    monkeypatch.setattr(arrow, "_MAPPED_BYTES", 0)
+    monkeypatch.setattr(arrow, "BATCH_ROWS", 2)
+    dataset(files).save_to_disk(tmp_path / "saved", num_shards=2)
+    assert keys(load(str(tmp_path / "saved"))) == expected
+
+
+def test_the_files_of_a_split_are_joined_whoever_reads_them(tmp_path, files, expected, monkeypatch):
+    for n, rows in enumerate(([0, 1], [2])):
+        dataset(files).select(rows).to_parquet(tmp_path / f"hub/data/test-0000{n}-of-00002.parquet")
+    assert keys(load(str(tmp_path / "hub"))) == expected
+    monkeypatch.setattr(hub, "_ROW_GROUP_BYTES", 0)
+    source = load(str(tmp_path / "hub"))
+    assert (keys(source), [question.id for question in source.questions]) == (expected, ["1", "2", "3"])
+    assert "joins 2 files" in source.notes[0]
+
+
+def test_a_folder_with_several_configs_lists_them(tmp_path, files, expected):
+    for config, count in (("en", 3), ("zh", 1)):
+        hub_layout(tmp_path / "hub" / config, test=dataset(files[:count]))
+    configs = [{"config_name": c, "data_files": [{"split": "test", "path": f"{c}/data/*"}]} for c in ("en", "zh")]
+    (tmp_path / "hub/README.md").write_text(f"---\nconfigs: {json.dumps(configs)}\n---\n")
+    assert keys(load(recipe(tmp_path, "source: hub\nconfig: zh"))) == expected[:1]
+    with pytest.raises(VidkError, match="has the configs .'en', 'zh'."):
+        load(str(tmp_path / "hub"))
 
 
 def test_a_class_is_read_by_its_name_and_a_row_without_a_picture_can_be_skipped(tmp_path, files, expected):

@@ -74,6 +74,7 @@ def test_a_users_own_task_file_may_change_its_pictures(read_task, tmp_path):
     ("name", "answers", "message"),
     [
         ("nothing", ["a"], 'no task "nothing"'),
+        ("mmvetv2", ["a"], 'several tasks called "mmvetv2"'),
         ("videomme", ["a"], "it asks about videos"),
         ("gsm8k", ["a"], "it has no doc_to_visual"),
         ("textvqa", ["a"], "it is a group, so name one of its tasks .textvqa_val"),

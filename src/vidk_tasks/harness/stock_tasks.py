@@ -7,6 +7,7 @@ from typing import Any
 import lmms_eval
 from lmms_eval.api.task import ConfigurableTask
 from lmms_eval.utils import load_yaml_config
+from loguru import logger
 
 from vidk_metrics.errors import VidkError, cause
 from vidk_tasks.sources.request import Request
@@ -31,6 +32,7 @@ def load_task(request: Request) -> Any:
     """Its `task_docs` are those of the split that the request names, or else of the one that it is scored on."""
     name = request.source.removeprefix("task:")
     path = _find(name)
+    logger.disable("lmms_eval.caching.fs_detect")  # it logs at DEBUG, whatever the verbosity
     try:
         if why := _misfit(load_yaml_config(str(path), mode="simple")):
             raise VidkError(f"{request.source} does not fit vidk: {why}.")
@@ -52,12 +54,15 @@ def _find(name: str) -> Path:
         if not (path := Path(name).expanduser()).is_file():
             raise VidkError(f"The task file {path} does not exist.")
         return path.absolute()
-    texts = {path: path.read_text(encoding="utf-8") for path in sorted(_BUILT_IN.rglob("*.yaml"))}
-    for key in ("task", "group"):
-        line = re.compile(rf"""^["']?{key}["']? *: *["']?{re.escape(name)}["']?\s*(#.*)?$""", re.MULTILINE)
-        if found := [path for path, text in texts.items() if name in text and line.search(text)]:
-            return found[0]
-    raise VidkError(f'lmms-eval has no task "{name}" of its own; `lmms_eval --tasks list` shows them all.')
+    line = re.compile(rf"""^\W?(task|group)\W+{re.escape(name)}["']?\s*(#.*)?$""", re.MULTILINE)
+    likely = [path for path in _BUILT_IN.rglob("*.yaml") if path.stem == name or line.search(path.read_text("utf-8"))]
+    configs = {path: load_yaml_config(str(path), mode="simple") for path in sorted(likely)}
+    if len(tasks := [path for path, config in configs.items() if config.get("task") == name]) > 1:
+        raise VidkError(f'lmms-eval has several tasks called "{name}"; name the file, as in task:{tasks[0]}.')
+    groups = [path for path, config in configs.items() if config.get("group") == name]
+    if found := tasks or [path for path in groups if isinstance(configs[path].get("task"), list)]:
+        return found[0]
+    raise VidkError(f'lmms-eval has no task "{name}"; name one from `lmms_eval --tasks list`, or its YAML file.')
 
 
 def _misfit(config: dict[str, Any]) -> str | None:

@@ -79,7 +79,7 @@ def _docs(task: Any) -> Iterator[tuple[dict[str, Any], Picture | None]]:
     if len(columns) != 1 or not _shows_column(task, columns[0]):
         yield from ((doc, None) for doc in docs)
         return
-    cells = arrow.Column(docs, columns[0]).cells()
+    cells = arrow.cells(docs, columns[0])
     for index, (doc, cell) in enumerate(zip(docs.remove_columns(columns), cells, strict=True)):
         yield (doc, cell) if isinstance(cell, Picture) else (docs[index], None)
 

@@ -17,6 +17,7 @@ from vidk_tasks.sources.request import Request
 _ID = re.compile(r"(\w[\w.-]*)/[\w.-]+(:[^/]+)?")
 _FILE = re.compile(r"hf://datasets/([^@]+)@([^/]+)/(.+)")
 _TEXT = (".csv", ".tsv", ".jsonl", ".json")
+_ROW_GROUP_BYTES = 150_000_000
 
 
 def is_id(source: str) -> bool:
@@ -38,10 +39,9 @@ def read(request: Request) -> Source:
         split = request.split_among(builder.config.data_files)
         paths = builder.config.data_files[split]
         name = f"{request.source}{f':{request.config}' if request.config else ''} ({split})"
-        # `datasets` guesses the types of a text file's cells, which turns the answers "None" and "1.10" into others.
-        text = [_local(path) for path in paths] if all(path.lower().endswith(_TEXT) for path in paths) else None
-        dataset = None if text else _load(request, split, paths)
-    return files.read_several(name, text, request) if text else arrow.read(name, dataset, request, request.path)
+        tables = _for_our_reader(paths)
+        dataset = None if tables else _load(request, split, paths)
+    return files.read_several(name, tables, request) if tables else arrow.read(name, dataset, request, request.path)
 
 
 def benchmark_rows(
@@ -93,6 +93,21 @@ def _place(request: Request) -> str:
     return str(request.path.absolute()) if request.path.is_dir() else request.source
 
 
+def _for_our_reader(paths: list[str]) -> list[Path]:
+    """The files, if `datasets` would read them badly.
+
+    It guesses the types of a text file's cells, which changes the answers "None" and "1.10", and it holds a parquet
+    file's row group in memory several times over.
+    """
+    from pyarrow.parquet import read_metadata
+
+    if all(path.lower().endswith(_TEXT) for path in paths):
+        return list(map(_local, paths))
+    local = list(map(_local, paths)) if all(path.endswith(".parquet") for path in paths) else []
+    groups = (file.row_group(n) for file in map(read_metadata, local) for n in range(file.num_row_groups))
+    return local if any(group.total_byte_size > _ROW_GROUP_BYTES for group in groups) else []
+
+
 def _local(path: str) -> Path:
     match = _FILE.fullmatch(path)
     return download(match[1], match[3], unquote(match[2])) if match else Path(path)
@@ -105,12 +120,13 @@ def _loading(request: Request) -> Iterator[None]:
     except VidkError:
         raise
     except Exception as error:
+        if configs := re.match(r"Config name is missing.*?(\[.*?\])", str(error), re.DOTALL):
+            raise VidkError(
+                f"{request.source} has the configs {configs[1]}; name one as OWNER/NAME:CONFIG, or in a recipe."
+            ) from error
         why = cause(error.__cause__ or error) if type(error).__name__ == "DatasetGenerationError" else cause(error)
         if request.path.is_dir():
             raise VidkError(
                 f"Cannot load {request.path} as a data set ({why}); name the question file in it."
             ) from error
-        if why.startswith("Config name is missing"):
-            names = re.search(r"\[.*\]", str(error))
-            raise VidkError(f"{request.source} has the configs {names and names[0]}; add one after a colon.") from error
         raise VidkError(f"Cannot load {request.source} as a folder or a hub data set ({why}).") from error
