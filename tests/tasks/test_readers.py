@@ -158,7 +158,7 @@ def test_a_folder_with_several_configs_lists_them(tmp_path, files, expected):
     configs = [{"config_name": c, "data_files": [{"split": "test", "path": f"{c}/data/*"}]} for c in ("en", "zh")]
     (tmp_path / "hub/README.md").write_text(f"---\nconfigs: {json.dumps(configs)}\n---\n")
     assert keys(load(recipe(tmp_path, "source: hub\nconfig: zh"))) == expected[:1]
-    with pytest.raises(VidkError, match="has the configs .'en', 'zh'."):
+    with pytest.raises(VidkError, match=r"has the configs \['en', 'zh'\]"):
         load(str(tmp_path / "hub"))
 
 

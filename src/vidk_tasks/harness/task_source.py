@@ -94,7 +94,8 @@ def _shows_column(task: Any, column: str) -> bool:
                 blind = {name: value for name, value in doc.items() if name != column}
                 if (task.doc_to_text(blind), _target(task, blind)) != (task.doc_to_text(doc), _target(task, doc)):
                     return False
-                if image.convert("RGB").tobytes() != _visual(task, doc).convert("RGB").tobytes():
+                shown = _visual(task, doc)
+                if isinstance(shown, str) or shown.convert("RGB").tobytes() != image.convert("RGB").tobytes():
                     return False
         return True
     return False

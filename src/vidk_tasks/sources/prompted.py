@@ -11,7 +11,7 @@ _MARK = r"(?:\(([A-Z])\)[.:]?|([A-Z])[.):])(?=\s)"
 _A_LINE_EACH = re.compile(rf"(?:^|(?<=[Oo]ptions:)|(?<=[Cc]hoices:))[ \t]*{_MARK}", re.MULTILINE)
 _ON_ONE_LINE = re.compile(rf"(?<!\S){_MARK}")
 _PLACEHOLDER = re.compile(r"<image(?: ?1)?>")
-_HEADING = re.compile(r"(?im)(?:^there are several options:|\b(?:Options|Choices):)\s*\Z")
+_HEADING = re.compile(r"(?i)\b(?:there are several options|options|choices):\s*\Z")
 _INSTRUCTION = re.compile(r"(?i)\s*(?:please |answer\b|respond\b|reply\b|the (?:best )?answer is)")
 _LETTER = re.compile(r"\(?([A-Z])[).]?")
 
