@@ -1,62 +1,89 @@
-"""Which of the choices a reply picks, by letter or by text."""
+"""Which of the choices a reply picks: by letter, by value or by text."""
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import islice
 from string import ascii_uppercase
 
-from vidk_metrics.judge.mentions import exact, is_denied
-from vidk_metrics.judge.words import Word, clean
+from vidk_metrics.judge.cleaning import clean
+from vidk_metrics.judge.passage import Passage, read
+from vidk_metrics.judge.letters import letters_picked
+from vidk_metrics.judge.mentions import Span, exact, is_denied
+from vidk_metrics.judge.numbers import as_quantity, equals, given
+from vidk_metrics.judge.words import Word, keys_of
+from vidk_metrics.judge.yes_no import as_yes_or_no, says
 
-_LETTER = r"\(?[A-Z]\b\)?"
-_LETTERS = rf"({_LETTER}(?:(?:\s?[,/]\s?(?:or |and )?| or | and ){_LETTER})*)"
-_ENDS = r"(?=[ \t]*(?:[.:,)\n(-]|$)|(?<=\))| (?:is(?! (?:wrong|incorrect|not)\b)|because|since)\b)"
-_STATED = re.compile(
-    r"(?i:\b(?:answer|option|choice|guess)(?: is| would be)?:?(?: option| probably| likely)?"
-    r"|\b(?:choose|pick|say|think|go with|it's|it is|maybe|probably|either|but|(?<!not )(?<!n't )be)|答案[:是])"
-    r"(?:\s+|(?<=[:是]))" + _LETTERS + _ENDS
-)
-_LEADING = re.compile(rf"(?:^\W{{0,3}}?|(?<=\. )(?=[A-Z] is (?:correct|right)\b)){_LETTERS}{_ENDS}", re.MULTILINE)
-_WRAPPING = re.compile(r'[{}\[\]$"]')
 _OWN_LETTER = re.compile(r"^\(?([A-Z])[.):] +(?=\S)")
-_SMALL_LETTER = re.compile(
-    r"\([a-z]\)|^[a-z][.)](?=\s)|(?i:\b(?:answer|option)(?: is)?:?) [a-z]\b(?=[.)]|$)", re.MULTILINE
-)
-_FINAL = re.compile(r"(?i:\banswer(?: is|:))")
+_PREDICATES = keys_of("is be are was s like shows depicts probably likely maybe perhaps or say guess choose")
+_THEREFORE = keys_of("so therefore thus hence")
 
 
-def picked(choices: Sequence[str], text: str, reply: Sequence[Word]) -> set[int]:
-    """The indices of the choices that the reply stands behind; more than one is a list of guesses."""
+def picked(choices: Sequence[str], reply: Passage, question: Sequence[Word], by_text: bool = True) -> set[int]:
+    """The indices of the choices that a reply stands behind; more than one is a list of guesses."""
     letters = ascii_uppercase[: len(choices)]
     if [match[1] for match in map(_OWN_LETTER.match, choices) if match] == list(letters):
         choices = [_OWN_LETTER.sub("", choice) for choice in choices]
-    same = {index for index, choice in enumerate(choices) if clean(choice).strip(" .") == text.strip(" .\n")}
-    text = _WRAPPING.sub("", text)
-    if len(alone := text.strip(" .\n():").upper()) == 1 and alone in letters:  # even if the choices are letters too
+    if len(alone := reply.text.strip(" .\n():[]$\"'").upper()) == 1 and alone in letters:  # even if choices are letters
         return {letters.index(alone)}
-    if same:
+    if same := _same(choices, reply.text):
         return same
-    text = _SMALL_LETTER.sub(lambda match: match[0].upper(), text)
-    stated = list(_STATED.finditer(text))
-    final = [match for match in stated if _FINAL.match(match[0])][-1:]
     found = set()
-    for match in final or [*_LEADING.finditer(text.partition("\n\n")[0])] or [*_LEADING.finditer(text)] or stated:
-        found |= {letters.index(letter) for letter in re.findall("[A-Z]", match[1]) if letter in letters}
-        label = text[match.end() : match.end() + 1000].partition("\n")[0].strip(" .:)-").casefold()
-        named = {index for index, choice in enumerate(choices) if clean(choice).strip(" .").casefold() == label}
-        found |= set() if named & found else named  # "A. <the text of B>" picks both
-    return found or _by_text(choices, reply)
+    for letter, rest in letters_picked(reply.asserted_text):
+        if letter in letters:
+            named = _same(choices, rest) if len(rest.strip(" .:)")) > 1 else set()
+            found |= {letters.index(letter)} | (set() if letters.index(letter) in named else named)  # "A. <B's text>"
+    if found or not by_text:
+        return found
+    return _by_value(choices, reply, question) if all(map(as_quantity, choices)) else _by_text(choices, reply, question)
 
 
-def _by_text(choices: Sequence[str], reply: Sequence[Word]) -> set[int]:
-    spans = {
-        span: {index for index, other in enumerate(choices) if other == choice}
-        for choice in choices
-        for span in list(exact(choice, reply))[:20]
-    }
-    return {
-        index
-        for span, indices in spans.items()
-        for index in indices
+@lru_cache(maxsize=4096)
+def _compact(text: str) -> str:
+    return re.sub(r"[\s$\"]", "", clean(text)).strip(".:)-").casefold()
+
+
+def _same(choices: Sequence[str], text: str) -> set[int]:
+    same = {index for index, choice in enumerate(choices) if len(text) < 2000 and _compact(choice) == _compact(text)}
+    return {index for index in same if choices[index].strip(" .") == text.strip(" .\n")} or same
+
+
+def _by_value(choices: Sequence[str], reply: Passage, question: Sequence[Word]) -> set[int]:
+    found = given(reply, question, None)
+    values = enumerate(map(as_quantity, choices))
+    return {index for index, value in values if found and value and equals(value, found, ())}
+
+
+def _by_text(choices: Sequence[str], passage: Passage, question: Sequence[Word]) -> set[int]:
+    meanings = [as_yes_or_no([choice]) for choice in choices]
+    if {True, False} <= set(meanings) and (said := says(passage.asserted_text, question)) is not None:
+        return {meanings.index(said)}
+    # Only a choice that is itself worded as a refusal can be picked inside one.
+    reply = passage.words if passage.refusals and any(read(choice).refusals for choice in choices) else passage.asserted
+    named = {span: choice for choice in choices for span in islice(exact(choice, reply), 20)}
+    spans = [
+        span
+        for span in sorted(named)
         if not is_denied(span, reply)
-        and not any(other != span and other[0] <= span[0] and span[1] <= other[1] for other in spans)
-    }
+        and not any(other != span and other[0] <= span[0] and span[1] <= other[1] for other in named)
+    ]
+    texts = {named[span] for span in _stood_behind(spans, reply)}
+    return {index for index, choice in enumerate(choices) if choice in texts}
+
+
+def _stood_behind(spans: list[Span], reply: Sequence[Word]) -> list[Span]:
+    """A walk through the options names several. Its conclusion counts, or else what it says the thing is."""
+    turns = [index for index, word in enumerate(reply) if word.key in _THEREFORE and spans and index < spans[-1][0]]
+    spans = [span for span in spans if not turns or span[0] > turns[-1]]
+    stated = [span for span in spans if _is_stated(span, reply)]
+    rivals = [span for span in spans if span[1] < len(reply) and reply[span[1]].key == "or"]
+    return stated + rivals if stated else spans
+
+
+def _is_stated(span: Span, reply: Sequence[Word]) -> bool:
+    start, end = span
+    stands_alone = (start == 0 or "." in reply[start].gap) and (end == len(reply) or "." in reply[end].gap)
+    is_listed = end == len(reply) and "," in reply[start].gap
+    return stands_alone or (
+        start > 0 and not is_listed and (reply[start - 1].key in _PREDICATES or reply[start - 1].key == "it")
+    )

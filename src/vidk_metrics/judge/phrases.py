@@ -211,7 +211,7 @@ LANGUAGES = {
     ),
 }
 
-_LETTER = rf"[^\W{UNSPACED}]|[\u0900-\u0963]|[\u0981-\u09e3]"
+_LETTER = rf"[^\W{UNSPACED}]|[\u0900-\u0963\u0981-\u09e3]"
 _EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
 """A word boundary that also holds between any two characters of a script without spaces."""
 

@@ -1,76 +1,157 @@
-"""Numeric answers, held against a `range` as InfoSeek does."""
+"""The quantities in a reply, and which of them is its answer."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import accumulate, groupby
+from typing import NamedTuple
 
+from vidk_metrics.judge.arithmetic import expressions
 from vidk_metrics.judge.mentions import is_denied
-from vidk_metrics.judge.words import FUNCTION_WORDS, Word
+from vidk_metrics.judge.units import Unit, unit_at
+from vidk_metrics.judge.words import FUNCTION_WORDS, Word, keys_of
 
-_MIN_OVERLAP = 0.5
-_CONCLUDING = ("answer", "average")
-_YEAR = re.compile(r"(in|of|since) (18|19|20)\d\d")
-_UNITS = (
-    {"millimeter": 1e-3, "centimeter": 1e-2, "meter": 1, "m": 1, "kilometer": 1e3}
-    | {"inch": 0.0254, "foot": 0.3048, "mile": 1609.344, "mi": 1609.344},
-    {"gram": 1, "g": 1, "kilogram": 1e3, "tonne": 1e6, "pound": 453.592, "ounce": 28.3495},
-)
+_THEREFORE = keys_of("so therefore thus hence answer average finally conclusion donc entonces portanto")
+_RESULTS = keys_of("total totaling totalling altogether overall makes making leaves leaving gives giving get yields")
+_RESULTS_AFTER = re.compile(r"\b(?:in total|in all|total|altogether|left|remain\w*)\b")
+_COPULAS = keys_of("is are was were be equals")
+_HEDGES = keys_of("about approximately around roughly exactly equal to only probably")
+_NUMBERED = keys_of("step figure fig case image option")
+_EMPTY = FUNCTION_WORDS | keys_of("many much image picture photo shown following")
 
 
-def in_range(bounds: tuple[float, float], reply: Sequence[Word], question: Sequence[Word]) -> bool:
-    """Whether the reply's quantity lies in the range. An interval may instead overlap it by half."""
-    asked = {word.key for word in question} - FUNCTION_WORDS
-    quantities = []
-    index = 0
+class Quantity(NamedTuple):
+    """A number, an interval, or several guesses. `start` and `end` count words."""
+
+    low: float
+    high: float
+    unit: Unit | None
+    start: int
+    end: int
+
+
+def with_expressions(text: str, reply: Sequence[Word]) -> list[Word]:
+    """The words of cleaned text, with each expression as one word."""
+    merged, index = [], 0
+    for start, end, value in expressions(text):
+        while index < len(reply) and reply[index].start + len(reply[index].raw) <= start:
+            merged.append(reply[index])
+            index += 1
+        gap = reply[index].gap if index < len(reply) and reply[index].start < end else None
+        while index < len(reply) and reply[index].start < end:
+            index += 1
+        if gap is not None:
+            merged.append(Word(f"{value:.15g}", text[start:end], start, gap.rstrip("(√-"), value))
+    return [*merged, *reply[index:]]
+
+
+def quantities(reply: Sequence[Word]) -> list[Quantity]:
+    """Those that the reply asserts: no numbers of steps, and nothing that it denies."""
+    found, index = [], 0
     while index < len(reply):
         word, start = reply[index], index
         index += 1
-        following = reply[index : index + 1]
-        if word.value is None or (word.raw.lower() == "one" and following and following[0].key == "of"):
+        if word.value is None or _is_no_amount(reply, start):
             continue
         values = [word.value]
         while (step := _next_value(reply, index, start)) is not None:
             values.append(reply[step].value or 0.0)
             index = step + 1
         if not is_denied((start, index), reply):
-            before, after = [word.key for word in reply[max(start - 2, 0) : start]], reply[index : index + 3]
-            factor = _factor(after, question)
-            doubts = (  # reasons that this number is not the answer, the weightiest first
-                not any(key in _CONCLUDING for key in before),
-                word.key in asked,
-                factor != 1 and (bool(factor) or not any(unit.key in asked for unit in after[:1])),
-                not factor,
-                bool(_YEAR.fullmatch(" ".join([*before[-1:], word.raw]))),
-            )
-            quantities.append((doubts, start, min(values) * (factor or 1), max(values) * (factor or 1)))
-    if not quantities:
+            unit = unit_at(reply, index) if index < len(reply) and reply[index].gap in ("", "-") else None
+            found.append(Quantity(min(values), max(values), unit, start, index))
+    return found
+
+
+def _is_no_amount(reply: Sequence[Word], index: int) -> bool:
+    word, following = reply[index], reply[index + 1 : index + 2]
+    if index and reply[index - 1].key in _NUMBERED and not word.gap:
+        return True
+    if not following:
         return False
-    *_, low, high = min(quantities)
-    if bounds[0] <= low and high <= bounds[1]:
+    starts_line = "\n" in word.gap or (index == 0 and any("\n" in w.gap and w.raw == "2" for w in reply))
+    if starts_line and following[0].gap in (".", ")") and word.raw.isdigit() and len(word.raw) < 3:
         return True
-    overlap = min(high, bounds[1]) - max(low, bounds[0])
-    return overlap / (max(high, bounds[1]) - min(low, bounds[0])) >= _MIN_OVERLAP
-
-
-def is_count(count: float, reply: Sequence[Word], question: Sequence[Word]) -> bool:
-    if count == 0 and not any(word.value for word in reply) and any(word.key in ("no", "none") for word in reply):
-        return True
-    return in_range((count, count), reply, question)
-
-
-def _factor(after: Sequence[Word], question: Sequence[Word]) -> float | None:
-    """From the unit that follows a number to the one that the question asks for, if both are lengths or masses."""
-    given = next((word.key for word in after if word.key != "square"), "")
-    for sizes in _UNITS:
-        if given in sizes and (wanted := [word.key for word in question if word.key in sizes]):
-            return (sizes[given] / sizes[wanted[-1]]) ** (2 if any(word.key == "square" for word in question) else 1)
-    return None
+    return word.raw.lower() == "one" and following[0].key == "of"
 
 
 def _next_value(reply: Sequence[Word], index: int, start: int) -> int | None:
-    """Where "3-5", "3 to 5", "between 3 and 5" or the guesses "3, 4 or 5" go on."""
+    """Where "3-5", "3 m to 5 m", "between 3 and 5" or the guesses "3, 4 or maybe 5" go on."""
     joints = ("to", "or", "and") if start and reply[start - 1].key == "between" else ("to", "or")
-    if index < len(reply) and reply[index].value is not None and reply[index].gap in ("-", ",", "~"):
+    if index < len(reply) and reply[index].value is not None and reply[index].gap in ("-", ",", "~", ":"):
         return index
-    if index + 1 < len(reply) and reply[index].key in joints and reply[index + 1].value is not None:
-        return index + 1
-    return None
+    step = index
+    while step < len(reply) and step < index + 2 and reply[step].key in (*joints, "maybe", "perhap", "possibly"):
+        step += 1
+    return step if index < step < len(reply) and reply[step].value is not None and reply[step].gap != ":" else None
+
+
+def concluded(
+    found: Sequence[Quantity], reply: Sequence[Word], question: Sequence[Word], stressed: Collection[float] = ()
+) -> Quantity | None:
+    """The quantity that answers: first the sentence that gives the answer, then the number in it."""
+    if len(found) < 2:
+        return found[0] if found else None
+    asked = {word.key for word in question} - _EMPTY
+    topics = {word.key for word in question if word.value is None} - _EMPTY
+    numbers = list(accumulate(map(_starts_a_sentence, reply)))
+    places = {number: [*indices] for number, indices in groupby(range(len(reply)), numbers.__getitem__)}
+    has_working = any("=" in word.gap or word.key == "step" for word in reply)
+    best = []
+    for number, group in groupby(found, lambda quantity: numbers[quantity.start]):
+        sentence, candidates = places[number], list(group)
+        turns = [index for index in sentence if reply[index].key in _THEREFORE and index < candidates[-1].start]
+        candidates = [quantity for quantity in candidates if not turns or quantity.start > turns[-1]]
+        answer = max(candidates, key=lambda quantity: _weight(quantity, reply, asked, stressed))
+        is_result = bool(turns) or _is_result(answer, reply)
+        is_last = number == numbers[found[-1].start]
+        score = len(topics & {reply[index].key for index in sentence}) / max(len(topics), 1)
+        score += 0.8 * (answer.low in stressed) + 0.3 * (not best and not has_working)
+        if not _counts_something_else(answer, reply, asked):
+            score += is_result * (1.4 if is_last else 0.4) + 0.9 * (is_last and has_working)
+        best.append((score, answer.start if is_result else -answer.start, answer))
+    return max(best)[2]
+
+
+def _starts_a_sentence(word: Word) -> bool:
+    return bool(re.search("[.!?\n]", word.gap))
+
+
+def _weight(quantity: Quantity, reply: Sequence[Word], asked: set[str], stressed: Collection[float]) -> tuple[int, ...]:
+    """Reasons to take one number of a sentence for its answer, the weightiest first."""
+    word, after = reply[quantity.start], reply[quantity.end : quantity.end + 3]
+    before = [w.key for w in reply[max(quantity.start - 5, 0) : quantity.start] if w.key not in _HEDGES]
+    follows_copula = bool(before) and before[-1] in _COPULAS
+    is_operand = bool(after) and "=" in after[0].gap
+    return (
+        not is_operand,
+        quantity.low in stressed,
+        quantity.start if _is_result(quantity, reply) else -1,
+        not word.raw.lower().endswith(("st", "nd", "rd", "th")),
+        word.key not in asked or follows_copula,
+        any(w.key in asked and not w.gap for w in after[:1]) or (follows_copula and bool(asked & {*before[-2:]})),
+        follows_copula,
+        -quantity.start,
+    )
+
+
+def _is_result(quantity: Quantity, reply: Sequence[Word]) -> bool:
+    before = [word.key for word in reply[max(quantity.start - 3, 0) : quantity.start]]
+    before = [key for key in before if key not in _HEDGES | _COPULAS | {"of", "us"}]
+    after = reply[quantity.end : quantity.end + 3]
+    return (
+        bool(re.search("[=≈]", reply[quantity.start].gap))
+        or bool(before and before[-1] in _RESULTS)
+        or (
+            not any(word.gap for word in after)
+            and bool(_RESULTS_AFTER.search(" ".join(word.key for word in after[-2:])))
+            and "on" not in [word.key for word in after]
+        )
+    )
+
+
+def _counts_something_else(quantity: Quantity, reply: Sequence[Word], asked: set[str]) -> bool:
+    """In "There are 7 apples. 3 are red, so 4 are green", the 4 is no conclusion."""
+    after = reply[quantity.end : quantity.end + 3]
+    if quantity.unit or not after or after[0].gap:
+        return False
+    return not any(word.key in asked or word.key in _RESULTS or word.key in ("left", "all") for word in after)

@@ -1,4 +1,4 @@
-"""What every judge does first: find the part of a reply that is meant as the answer."""
+"""What every judge does first: strip a reply's reasoning."""
 
 import re
 
@@ -7,18 +7,36 @@ from vidk_metrics.records import Judgement
 FAILED = "[LMMS_EVAL_"
 """How lmms-eval's back ends begin the text that they return for a failed request."""
 
-_TAGS = "think|thinking|reasoning|analysis"
-_OPEN = re.compile(rf"<(?:{_TAGS})>|\[THINK\]|◁think▷|<\|begin_of_thought\|>", re.IGNORECASE)
-_CLOSE = re.compile(rf"</(?:{_TAGS})>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>", re.IGNORECASE)
+_TAG = r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|analysis|scratchpad)"
+_FORMATS = (
+    (rf"<{_TAG}>", rf"</{_TAG}>"),
+    (r"\[THINK\]", r"\[/THINK\]"),
+    (r"◁think▷", r"◁/think▷"),
+    (r"<\|(?:begin_of_thought|START_THINKING|inner_prefix)\|>", r"<\|(?:end_of_thought|END_THINKING|inner_suffix)\|>"),
+    (r"<\|channel>", r"<channel\|>"),
+    (r"<unused94>", r"<unused95>"),
+    (r"\AHere (?:is my thought process|are my reasoning steps):", r"^Here is my response:|\[BEGIN FINAL RESPONSE\]"),
+    # Harmony, and the same after a decoder has dropped its special tokens.
+    (r"<\|channel\|>(?:analysis|commentary)", r"<\|channel\|>final(?: ?<\|constrain\|>\w{1,12})?(?:<\|message\|>)?"),
+    (r"\A\s{0,9}(?-i:(?:assistant)?analysis(?=[A-Z]))", r"(?-i:assistantfinal|\Afinal(?=[A-Z]))"),
+)
+_OPEN, _CLOSE = (re.compile("|".join(side), re.IGNORECASE | re.MULTILINE) for side in zip(*_FORMATS, strict=True))
+_END_OF_TURN = re.compile(
+    r"<\|start\|>assistant|<\|(?:im_end|eot_id|endoftext|end_of_text|end|return|eot)\|>|<｜end▁of▁sentence｜>"
+    r"|</s>|<(?:end_of_utterance|end_of_turn|eos|pad|seed:eos|turn\|)>"
+)
 
 
 def final_text(reply: str) -> str | Judgement:
-    """The reply after its reasoning, or its judgement if there is nothing to judge."""
+    """The reply without its reasoning, or its judgement if there is nothing to judge."""
     if reply.lstrip().startswith(FAILED):
         return Judgement("unscored", f"the request failed: {reply.strip()[:200]}")
-    text = _CLOSE.split(reply)[-1]
+    first, *later = _CLOSE.split(_END_OF_TURN.sub("", reply))
+    text = later[-1] if later else first
     if _OPEN.search(text):
         return Judgement("unscored", "the reply was cut off inside its reasoning; allow more new tokens")
+    if not text.strip() and (opening := _OPEN.search(first)):
+        text = first[: opening.start()]  # the answer came first
     return text.strip() or Judgement("wrong", "the reply is empty")
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from vidk_metrics.judge.declines import DECLINES, DOUBTS
 from vidk_metrics.judge.phrases import in_any_language, whole_words
-from vidk_metrics.judge.words import clean, stem
+from vidk_metrics.judge.cleaning import clean
+from vidk_metrics.judge.words import stem
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _OPENING = 400
@@ -62,6 +63,8 @@ _REASON = re.compile(
     re.IGNORECASE,
 )
 _ONLY_DESCRIBES = re.compile(r"(?:\bis|'s|\bbe)(?: \w+ly)? (?:[a-z]+(?:ed|ing) [a-z]+|tiny|small|behind|in shadow)\b")
+_FACTS = frozenset(["who", "when", "how", "year", "date"])
+"""To a question with one of these words, "This is a Ford" names the subject and answers nothing."""
 _LABEL = re.compile(r"(?:^|(?<=[.,] ))[^\w\n]{0,9}\w{1,30}(?: \w{1,30})?\W?:", re.MULTILINE)
 
 
@@ -132,6 +135,8 @@ def is_refusal(text: str, refusals: Sequence[Refusal], asked: Collection[str] = 
         return not any(_answers_in_any_language(clause, kind == "own") for clause in clauses)
     doubt = _HEDGE.search(text[start:end])
     before = _CLAUSE_END.split(_LABEL.sub("", text[:start]))[:-2]
+    if _FACTS.intersection(asked) and not doubt and _FACTS.intersection(map(stem, text[start:end].split())):
+        before = [clause for clause in before if not re.match(r"(?i)\W*(?:this|that) is\b", clause)]
     after = [clause for clause in _CLAUSE_END.split(text[end : end + _OPENING]) if re.search(r"\w", clause)]
     for clauses, short in ((before, 4), (after[:2], 2)):
         for clause in clauses:

@@ -1,87 +1,88 @@
-"""The default judge: no key, no model."""
+"""The default judge: no key, no model. See docs/rule-judge.md for its stages."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import islice
 
-from vidk_metrics.judge import mentions
+from vidk_metrics.judge import numbers
+from vidk_metrics.judge.broader import is_too_general
 from vidk_metrics.judge.choices import picked
-from vidk_metrics.judge.guesses import is_one_guess_of_several
-from vidk_metrics.judge.quantities import in_range, is_count
+from vidk_metrics.judge.final import final_answer
+from vidk_metrics.judge.mentions import alias_words
+from vidk_metrics.judge.names import names
+from vidk_metrics.judge.passage import Passage, read
 from vidk_metrics.judge.reasoning import final_text
-from vidk_metrics.judge.refusal import Refusal, find_refusals, is_refusal
-from vidk_metrics.judge.words import Word, clean, words
-from vidk_metrics.records import Gold, Judgement, Verdict
-
-_MAX_MENTIONS = 50
-"""Of one alias: keeps the time linear on a reply that loops."""
+from vidk_metrics.judge.refusal import is_refusal
+from vidk_metrics.judge.units import asked_unit
+from vidk_metrics.judge.words import Word
+from vidk_metrics.judge.yes_no import as_yes_or_no, says
+from vidk_metrics.records import Gold, Judgement
 
 
 class RuleJudge:
     name = "rules-2"
 
     def __init__(self, refusals: Sequence[str] = ()) -> None:
+        """`refusals` are a user's own phrases, as plain text, which count beside the built-in ones."""
         self.refusals = tuple(refusals)
 
     def __call__(self, cases: Sequence[tuple[Gold, str]]) -> list[Judgement]:
-        texts = ((gold, final_text(reply)) for gold, reply in cases)
-        return [
-            text if isinstance(text, Judgement) else Judgement(_verdict(gold, text, self.refusals))
-            for gold, text in texts
-        ]
+        return [self._judge(gold, reply) for gold, reply in cases]
+
+    def _judge(self, gold: Gold, reply: str) -> Judgement:
+        text = final_text(reply)
+        if isinstance(text, Judgement):
+            return text
+        if not gold.choices and not gold.range and text.casefold() in map(str.casefold, gold.answers):
+            judgement = Judgement("correct", judged=text)
+        else:
+            judgement = self._judge_final_answer(gold, text)
+        return judgement._replace(judged=None) if judgement.judged == reply.strip() else judgement
+
+    def _judge_final_answer(self, gold: Gold, text: str) -> Judgement:
+        """The first marked answer that gives an answer of the right type, or declines, decides."""
+        final, question = final_answer(text), alias_words(gold.question)
+        asked = {word.key for word in question}
+        for part in dict.fromkeys([*final.marked, final.whole]):
+            passage = read(part, self.refusals)
+            declines = is_refusal(passage.text, passage.refusals, asked)
+            is_working = bool(final.marked) and part not in final.marked
+            right = _is_right(gold, passage, question, declines, is_working)
+            if right:
+                return Judgement("correct", judged=part)
+            if declines and not (gold.choices and right is False):
+                return Judgement("refusal", judged=part)
+            if gold.broader and is_too_general(gold.broader, passage.asserted, question):
+                return Judgement("refusal", judged=part, too_general=True)
+            if right is False:
+                return Judgement("wrong", judged=part)
+        return Judgement("wrong", judged=[*final.marked, final.whole][0])
 
 
 def refuses(reply: str, refusals: Sequence[str] = ()) -> bool:
-    """Whether a text reads as a refusal, whatever the question."""
-    text = clean(reply)
-    return is_refusal(text, find_refusals(text, refusals))
+    """Whether a reply reads as a refusal, whatever the question."""
+    text = final_text(reply)
+    if isinstance(text, Judgement):
+        return False
+    final = final_answer(text)
+    passage = read([*final.marked, final.whole][0], refusals)
+    return is_refusal(passage.text, passage.refusals)
 
 
-def _verdict(gold: Gold, raw: str, own: Sequence[str]) -> Verdict:
-    if not gold.choices and not gold.range and raw.casefold() in map(str.casefold, gold.answers):
-        return "correct"
-    text = clean(raw)
-    reply = words(text)
-    refusals = find_refusals(text, own)
-    asserted = _outside(refusals, reply)
+def _is_right(gold: Gold, reply: Passage, question: Sequence[Word], declines: bool, is_working: bool) -> bool | None:
+    """None if there is no answer of the question's type. `is_working` says that the reply marked another part."""
     if gold.choices:
-        # Only a choice that is itself worded as a refusal can be picked inside one.
-        looks_like_one = any(find_refusals(clean(choice)) for choice in gold.choices)
-        picks = picked(gold.choices, text, reply if looks_like_one else asserted)
-        if picks and not (len(picks) > 1 and is_refusal(text, refusals)):
-            return "correct" if picks <= gold.correct_choices() else "wrong"
-    elif _is_correct(gold, reply, asserted):
-        return "correct"
-    return "refusal" if is_refusal(text, refusals) else "wrong"
-
-
-def _outside(refusals: list[Refusal], reply: list[Word]) -> list[Word]:
-    edges = [edge for span in refusals for edge in span[:2]]
-    return [word for word in reply if bisect_right(edges, word.start) % 2 == 0] if edges else reply
-
-
-def _counts(gold: Gold) -> list[float]:
-    """The gold numbers of a counting question, where a reply may hold many numbers and means one."""
-    aliases = [mentions.alias_words(answer) for answer in gold.answers]
-    counts = [alias[0].value for alias in aliases if len(alias) == 1 and alias[0].value is not None]
-    return counts if "how many" in gold.question.lower() and len(counts) == len(aliases) else []
-
-
-def _is_correct(gold: Gold, reply: list[Word], asserted: list[Word]) -> bool:
-    question = mentions.alias_words(gold.question)
+        picks = picked(gold.choices, reply, question, by_text=not is_working)
+        return None if not picks or (declines and len(picks) > 1) else picks <= gold.correct_choices()
+    if is_working:
+        return None
     if gold.range:
-        return in_range(gold.range, asserted, question)
-    if counts := _counts(gold):
-        return any(is_count(count, asserted, question) for count in counts)
-    if len(asserted) < len(reply):
-        refusal_like = (alias for alias in gold.answers if find_refusals(clean(alias)))
-        if any(any(mentions.exact(alias, reply)) for alias in refusal_like):
+        found = numbers.given(reply, question, asked_unit(question))
+        return found and numbers.in_range(gold.range, found, question)
+    if (wanted := as_yes_or_no(gold.answers)) is not None:
+        said = says(reply.asserted_text, question)
+        return None if said is None else said == wanted
+    amounts = {answer: numbers.as_quantity(answer) for answer in gold.answers if not numbers.is_year(answer, question)}
+    for amount in filter(None, amounts.values()):
+        found = numbers.given(reply, question, amount.unit or asked_unit(question))
+        if found and numbers.equals(amount, found, question):
             return True
-    spans = sorted(
-        span
-        for alias in mentions.variants(gold.answers)
-        for span in list(islice(mentions.exact(alias, asserted), _MAX_MENTIONS))
-        or islice(mentions.loose(alias, asserted, question), _MAX_MENTIONS)
-        if not mentions.is_denied(span, asserted, question) and not mentions.echoes(span, asserted, question)
-    )
-    return bool(spans) and not is_one_guess_of_several(spans, asserted, question)
+    return names([answer for answer in gold.answers if not amounts.get(answer)], reply, question)

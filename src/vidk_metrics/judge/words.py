@@ -1,4 +1,4 @@
-"""Text as words that compare equal across case, accents, plurals, number words and date formats."""
+"""Text as words that compare equal across case, accents, plurals and number words."""
 
 import re
 import unicodedata
@@ -30,31 +30,18 @@ _SAME = {
     **{"hr": "hour", "hrs": "hour", "lb": "pound", "lbs": "pound"},
     **{"km": "kilometer", "kg": "kilogram", "cm": "centimeter", "mm": "millimeter", "ft": "foot"},
 }
-_PLAIN = str.maketrans(
-    {"’": "'", "´": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "−": "-", "‐": "-", "—": " - ", "_": " "}
-    | {"。": ". ", "।": ". ", "۔": ". ", "،": ",", "؟": "?", "、": ", ", "，": ", ", "！": "! ", "？": "? "}
-)
 _LETTERS = str.maketrans(
     {"ı": "i", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "æ": "ae", "Æ": "Ae", "œ": "oe"}
 )
 _ACCENTS = re.compile(r"[\u0300-\u036f\u064b-\u0655\u093c]")
-_NOISE = re.compile(
-    r"[\u200b\ufe0f*`#]|\]\([^)\s]{0,500}\)|\[\d{1,2}\](?<=.\[\d\])|</?\w{1,12}>|\\boxed|\\text"
-    r"|<\|\w{1,30}\|>|~~[^~\n]{1,200}~~|(?<= ) +"
-)
-_INITIALS = re.compile(r"\b(?:[A-Za-z]\.){2,}(?:[A-Z]\b)?|\b[A-Z]\.[A-Z]\b|\b(?:St|Mt|Dr|Mr|Mrs|Jr|Sr)\.")
-_FOOTNOTE = re.compile(r"(?<=[^\W\d]{3}|\d{3})[¹²³⁴-⁹⁰]+|(?<=[a-z]{3})(?<!\b[a-z]{3})\d{1,2}\b")
-_RUN_TOGETHER = re.compile(r"\b([a-z]{2,})(?=[A-Z][a-z]|\d)")
-_ISO_DATE = re.compile(r"\b(\d{4})([-/ ])(0?[1-9]|1[0-2])\2([0-3]?\d)\b")
-_SHORT_DATE = re.compile(r"\b([0-3]?\d)([./])([0-3]?\d)\2(\d{4})\b")
 _LETTER_A = re.compile(r"(?<![\w'])[Aa](?=[.,:)\n]|$)|(?<=\w )A(?= [a-z])")
 """Where it cannot be the article: "vitamin A"."""
 UNSPACED = "\u0e00-\u0eff\uac00-\ud7a3\u3040-\u30ff\u3400-\u9fff"
 """Scripts that are matched letter by letter."""
 _WORD = re.compile(
-    r"(?P<number>(?:(?<![\w)])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+))"
+    r"(?P<number>(?:(?<![\w)%])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+))"
     r"(?:(?:st|nd|rd|th)\b)?(?!'?s\b)"
-    rf"|[{UNSPACED}]|[\U0001f1e6-\U0001f1ff]{{2}}|[\U0001f300-\U0001faff%&]"
+    rf"|[{UNSPACED}]|[\U0001f1e6-\U0001f1ff]{{2}}|[\U0001f300-\U0001faff%&π√]"
     rf"|(?:[^\W{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+(?:'(?!s\b)[^\W{UNSPACED}]+)?\+*"
 )
 
@@ -77,21 +64,6 @@ def without_accents(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text.translate(_LETTERS))))
 
 
-def clean(text: str) -> str:
-    """Drop accents, markup and footnote marks, and spell initials and dates one way."""
-    text = _RUN_TOGETHER.sub(r"\1 ", _FOOTNOTE.sub(lambda mark: f" {mark[0]}" if mark[0].isascii() else "", text))
-    text = _NOISE.sub("", without_accents(text.translate(_PLAIN)))
-    text = _INITIALS.sub(lambda match: match[0].replace(".", ""), text)
-    text = _ISO_DATE.sub(lambda match: f"{match[4]} {MONTHS[int(match[3]) - 1]} {match[1]}", text)
-    return _SHORT_DATE.sub(_spelt_date, text)
-
-
-def _spelt_date(match: re.Match[str]) -> str:
-    """Unless it could be read either way round."""
-    month, day = sorted((int(match[1]), int(match[3])))
-    return f"{day} {MONTHS[month - 1]} {match[4]}" if 0 < month <= 12 < day else match[0]
-
-
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
     """One key for the singular and the plural, and for British and American spelling."""
@@ -104,6 +76,10 @@ def stem(word: str) -> str:
     word = re.sub(r"(?<=ss|sh|ch|us)es$|(?<=x)es$|(?<=\w{3}o)es$|(?<=\w\w[^s])(?<!us)s$", "", word)
     word = re.sub(r"(?<=\w{3})our$", "or", re.sub(r"(?<=\w\w[tb])re$", "er", word))
     return re.sub(r"(?<=\wus)e$|(?<=x)e$|(?<=\w\wch)e$|(?<=\w{3}o)e$", "", word).replace("isat", "izat")
+
+
+def keys_of(text: str) -> frozenset[str]:
+    return frozenset(map(stem, text.split()))
 
 
 def words(text: str) -> list[Word]:

@@ -40,4 +40,5 @@ def test_a_stray_reply_or_no_replies_get_none():
 
 @pytest.mark.parametrize(("name", "warns"), [("czech_simpleqa_gpt4o", True), ("mmmupro_gpt4o_direct", False)])
 def test_published_replies(data, name, warns):
-    assert bool(language_note([row["response"] for row in published.half(data, name, held_out=True)])) == warns
+    rows = published.half(data / f"replies/{name}.jsonl", held_out=True)
+    assert bool(language_note([row["response"] for row in rows])) == warns

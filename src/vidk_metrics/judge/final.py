@@ -1,0 +1,107 @@
+"""The final answer of a reply, which outranks the working before it."""
+
+import re
+from typing import NamedTuple
+
+from vidk_metrics.judge.phrases import in_any_language
+from vidk_metrics.judge.structured import unwrap, without_confidence
+from vidk_metrics.judge.words import without_accents
+
+_ENDS = 5000
+"""Of a longer reply, this many characters at each end are read."""
+_MAX_MARKS = 4
+
+_NEXT_TURN = re.compile(r"(?<=[^\s:!])\s{0,9}\n(?:Question|Q|User|USER|Human): ")
+_RETRACTION = re.compile(
+    r"(?:(?<=[.!?,;…—-] )|(?<=[\n—]))\W{0,3}(?:(?:(?:oh|but|hmm|wait|no|sorry|oops|actually),? ){0,3}"
+    r"(?:I take (?:that|it) back|scratch that|correction(?=:)|my mistake|I was wrong|I meant|I made a mistake"
+    r"|let me correct (?:that|myself)|no,? wait|wait\W{1,3}no\b|wait,? that(?:'s| is) (?:wrong|not right|incorrect))"
+    r"|(?:but )?(?:wait|actually|on (?:second thoughts?|reflection|closer \w+)|looking (?:again|more closely))"
+    r"(?:,? (?:no|though|actually))?(?=\W{1,3}(?:I (?:think|believe) )?(?:it|this|that|there)(?:'s| is| are| looks)"
+    r"(?! (?:not|also|very|quite)\b)))\W{0,5}(?=\w)",
+    re.IGNORECASE,
+)
+_BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
+_BETWEEN_RIVALS = re.compile(r"[\s$\\()\[\],]{0,20}(?:\\text\{ ?)?(?:or|and|,)[\s$\\()\[\]}]{0,20}")
+_LABEL = re.compile(
+    r"\b(?:answer|final (?:choice|result)|correct (?:option|choice))[*_ ]{0,3}:"
+    r"|\bfinal answer(?: is\b|\W{0,3}$)|^#{1,4} answer$|^#### (?=-?\d[\d,.]*$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_STATEMENT = re.compile(
+    r"\b(?:answer(?: to (?:the|this|your) (?:question|problem))?|(?:correct|best|right) (?:option|choice))"
+    r"(?: is| (?:would|should|must|will) be)\b(?! (?:not|based|because|correct|in|that|\w{4,20}ed)\b)",
+    re.IGNORECASE,
+)
+_FOREIGN_LABEL = re.compile(in_any_language("answer"), re.IGNORECASE)
+_SUPPOSED = re.compile(
+    r"\b(?:if|whether|what|which|not|cannot|unable|sure|no)\b[^.,;:\n]*$|n't[^.,;:\n]*$", re.IGNORECASE
+)
+_CONCLUSION = re.compile(
+    r"(?:(?<=[.!?,] )|(?<=\n))(?:therefore|thus|hence|so|in conclusion),? (?=(?:I (?:think|believe) )?"
+    r"(?:it|this|the (?:bird|animal|plant)|this \w+)(?:'s| is| must be) (?:\w+ly |most likely )?(?:an? |the |(?-i:[A-Z])))",
+    re.IGNORECASE,
+)
+_PARAGRAPH = re.compile(r"[\s:*_]*((?:\$\$|\\\[)\s*)?((?:.|\n(?=[-*•] |\d[.)] |or\b)|(?<=:)\n+)*)")
+_SHORT_SENTENCE = re.compile(r"(?:[^\s.]+ ){0,3}[^\s.]{4,}\.(?= (?!Or\b|Maybe|Perhaps|Possibly)[A-Z])")
+
+
+class Final(NamedTuple):
+    marked: list[str]
+    """What the reply itself gives as its answer, the weightiest first."""
+    whole: str
+    """All of the reply that still stands."""
+
+
+def final_answer(text: str) -> Final:
+    """`text` is a reply without its reasoning."""
+    wrapped = unwrap(text)
+    text = text if wrapped is None else wrapped
+    if len(text) > 2 * _ENDS:
+        text = f"{text[:_ENDS]}\n{text[-_ENDS:]}"
+    text = without_confidence(_NEXT_TURN.split(text, 1)[0])
+    text = _RETRACTION.split(text)[-1]
+    explicit = sorted([*_boxes(text), *_after(_LABEL, text)], reverse=True)
+    implicit = _after(_STATEMENT, text)[::-1] + _after(_CONCLUSION, text)[::-1]
+    marked = [answer for _, answer in explicit + implicit] or [
+        answer for _, answer in _after(_FOREIGN_LABEL, without_accents(text))[::-1]
+    ]
+    return Final(marked[:_MAX_MARKS] + ([] if wrapped is None else [text]), text)
+
+
+def _after(mark: re.Pattern[str], text: str) -> list[tuple[int, str]]:
+    """The paragraph after each mark, with its place. A short first sentence is the answer, and the rest its reasons."""
+    found = []
+    for match in list(mark.finditer(text))[-_MAX_MARKS:]:
+        if not match[0].endswith(":") and _SUPPOSED.search(text[max(match.start() - 40, 0) : match.start()]):
+            continue
+        answer = paragraph[2].strip() if (paragraph := _PARAGRAPH.match(text, match.end())) else ""
+        if (short := _SHORT_SENTENCE.match(answer)) and not re.match(r"(?:I|It|This|That|Not|No|Sorry)\b", answer):
+            answer = short[0]
+        if re.search(r"\w", answer):
+            found.append((match.start(), answer))
+    return found
+
+
+def _boxes(text: str) -> list[tuple[int, str]]:
+    """Boxes that are joined by "or" are one answer."""
+    found: list[tuple[int, str]] = []
+    end = 0
+    for match in list(_BOX.finditer(text))[-_MAX_MARKS:]:
+        close = _closing_brace(text, match.end())
+        content = text[match.end() : close].strip()
+        if found and (joint := _BETWEEN_RIVALS.fullmatch(text, end, match.start())):
+            content = f"{found.pop()[1]} {'and' if 'and' in joint[0] else 'or'} {content}"
+        if content:
+            found.append((match.start(), content))
+        end = close + 1
+    return found
+
+
+def _closing_brace(text: str, start: int) -> int:
+    depth = 1
+    for brace in re.finditer(r"(?<!\\)[{}]", text[start:]):
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            return start + brace.start()
+    return len(text)

@@ -1,0 +1,35 @@
+"""Whether a reply gives a name, a date or any other answer in words."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from vidk_metrics.judge import mentions
+from vidk_metrics.judge.cleaning import clean
+from vidk_metrics.judge.compounds import is_inside_another
+from vidk_metrics.judge.dates import contradicts
+from vidk_metrics.judge.guesses import is_one_guess_of_several
+from vidk_metrics.judge.paraphrases import loose
+from vidk_metrics.judge.passage import Passage, read
+from vidk_metrics.judge.words import Word
+
+_MAX_MENTIONS = 50
+"""Of one alias: keeps the time linear on a reply that loops."""
+
+
+def names(answers: Sequence[str], passage: Passage, question: Sequence[Word]) -> bool:
+    if passage.refusals:
+        if any(any(mentions.exact(alias, passage.words)) and read(alias).refusals for alias in answers):
+            return True
+    reply = passage.asserted
+    asks_for_the_year = any(word.key == "year" for word in question)
+    spans = sorted(
+        span
+        for alias in mentions.variants(answers)
+        if asks_for_the_year or not contradicts(clean(alias), passage.text)
+        for span in list(islice(mentions.exact(alias, reply), _MAX_MENTIONS))
+        or islice(loose(alias, reply, question), _MAX_MENTIONS)
+        if not mentions.is_denied(span, reply, question)
+        and not mentions.echoes(span, reply, question)
+        and not is_inside_another(span, reply, question)
+    )
+    return bool(spans) and not is_one_guess_of_several(spans, reply, question)

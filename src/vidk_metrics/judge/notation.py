@@ -1,0 +1,73 @@
+"""LaTeX, and numbers as people write them, in one plain notation."""
+
+import re
+import unicodedata
+
+_SYMBOLS = {"pi": "π", "times": "×", "cdot": "×", "div": "/", "approx": "≈", "circ": "°", "degree": "°", "sqrt": "√"}
+_SYMBOLS |= {"pm": "±", "infty": "∞", "le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "neq": "≠", "quad": " "}
+_STYLE = re.compile(
+    r"\\(?:text\w{0,3}|math[a-z]{2,4}|boxed|fbox|mbox|operatorname|boldsymbol|bf|rm|displaystyle|left|right)\b ?"
+)
+_BARE_FRACTION = re.compile(r"\\[dtc]?frac ?(\d|\{[^{}]{1,80}\}) ?(\d|(?=\{))")
+_GROUP = r"\{([^{}]{0,200})\}"
+_FRACTION = re.compile(rf"(?:(\d) ?)?\\[dtc]?frac ?{_GROUP} ?{_GROUP}")
+_ARGUMENT = re.compile(rf"(\\sqrt(?:\[(\d)\])?|\^) ?{_GROUP}")
+_PLAIN_GROUP = re.compile(rf"(?<![}}^\]])(?<!frac)(?<!sqrt)(?<!frac )(?<!sqrt ){_GROUP}")
+_MAX_DEPTH = 6
+
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+_POWER = re.compile(r"(?:(?<=[)πxyrn])(?<![a-z]{2})|(?<=\d)(?<!\d{3}))[⁰¹²³⁴-⁹⁻]+")
+_AREA = re.compile(r"(?<![A-Za-z])([kcdm]?m|ft|in|units?) ?(?:\^([23])|([²³]))")
+_DIGITS = (
+    (re.compile(r"(?<![\d.,])\d{1,3}(?:[ '\u00a0\u2009\u202f]\d{3})+(?![\d/])"), r"\D", ""),  # 12 500
+    (re.compile(r"(?<![\d.,])\d{1,3}(?:(?:\.\d{3}){2,}(?!\.?\d)|\.\d{3}(?=,\d))"), r"\.", ""),  # 1.234.567
+    (re.compile(r"(?<![\d.,])\d{1,2}(?:,\d\d)+,\d{3}(?!\d)"), ",", ""),  # 1,00,000
+    (re.compile(r"(?<![\d.,(])(?:0,\d+|\d+,(?:\d\d?|\d{5,}))(?![,.]?\d)"), ",", "."),  # 2,5
+)
+
+
+def plain(text: str) -> str:
+    r"""`\frac{1}{2}` and ½ become 1/2, `2\sqrt{3}` 2√3, and "2,5" 2.5."""
+    if "\\" in text or "^" in text:
+        text = _without_latex(text)
+    if not text.isascii():
+        text = re.sub(r"[¼-¾⅐-⅞]", lambda match: " " + unicodedata.normalize("NFKD", match[0]), text).replace("⁄", "/")
+        text = _POWER.sub(lambda match: f"^{match[0].translate(_RAISED)}", text)
+    text = _AREA.sub(lambda match: f" {'square' if (match[2] or match[3]) in '2²' else 'cubic'} {match[1]}", text)
+    text = re.sub(r"(?<=[\d)])(?: \* |\*| x |\s?[·⋅]\s?)(?=[\d(√π])", "×", text).replace("÷", "/")
+    text = re.sub(r"\bsqrt ?(?=[(\d])|\b(?:the )?square root of (?=\d)", "√", re.sub(r"(?<=\d) ?pi\b", "π", text))
+    for number, mark, instead in _DIGITS if re.search(r"\d\W\d", text) else ():
+        for match in reversed(list(number.finditer(text))):
+            text = text[: match.start()] + re.sub(mark, instead, match[0]) + text[match.end() :]
+    return text
+
+
+def _without_latex(text: str) -> str:
+    text = re.sub(r"(?<=\d)\\[,;!](?=\d{3})|\\!", "", text.replace("{,}", ","))
+    text = re.sub(r"\\[()\[\],;: \\]|~|(?<!\\)\$", " ", text)
+    text = re.sub(r"\^ ?(?:\{ ?\\circ ?\}|\\circ)", "°", _STYLE.sub(" ", text))
+    for _ in range(_MAX_DEPTH):
+        before = text
+        text = _BARE_FRACTION.sub(
+            lambda match: rf"\frac{{{match[1].strip('{}')}}}" + (match[2] and f"{{{match[2]}}}"), text
+        )
+        text = _PLAIN_GROUP.sub(r"\1", _FRACTION.sub(_fraction, _ARGUMENT.sub(_argument, text)))
+        if text == before:
+            break
+    text = re.sub(r"\\([a-zA-Z]+)", lambda match: _SYMBOLS.get(match[1], f" {match[1]} "), text)
+    return re.sub(r"[\\{}]", "", text)
+
+
+def _bracketed(text: str) -> str:
+    text = text.strip()
+    return text if re.fullmatch(r"[\d.]+|[a-z]|\\pi", text) else f"({text})"
+
+
+def _fraction(match: re.Match[str]) -> str:
+    return f"{match[1] + ' ' if match[1] else ''}{_bracketed(match[2])}/{_bracketed(match[3])}"
+
+
+def _argument(match: re.Match[str]) -> str:
+    if match[2]:
+        return f"({_bracketed(match[3])}^(1/{match[2]}))"
+    return ("^" if match[1] == "^" else "√") + _bracketed(match[3])
