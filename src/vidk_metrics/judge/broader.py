@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from vidk_metrics.judge.mentions import exact, is_denied
+from vidk_metrics.judge.mentions import alias_words, exact, is_denied
 from vidk_metrics.judge.words import FUNCTION_WORDS, Word, keys_of
+from vidk_metrics.records import Gold
 
 _DESCRIBES = FUNCTION_WORDS | keys_of(
     """small large big little tiny huge tall short long wide round thin slender young old adult baby juvenile male female
@@ -16,19 +17,24 @@ _DESCRIBES = FUNCTION_WORDS | keys_of(
     contains shown pictured depicted see looks appears seems like think believe guess say tell know im id sure
     certain probably likely maybe perhaps possibly clearly definitely just only simply most some sort kind type species
     breed variety unknown unidentified sorry though although however unfortunately exact exactly specific all well yes
-    could might may would background foreground feathers fur wings tail beak head body eyes legs neck"""
+    could might may would background foreground blurry blurred speckled feathered
+    winged colored feathers fur wings tail beak head body eyes legs neck"""
 )
+_IN_NAMES = keys_of("black white gray brown red yellow green blue golden silver common")
 _SCENE = keys_of("in on at with near by under over against among beside behind next from has have that which flight")
 _NAMES = keys_of(
     "is are be called named known as like resembles resembling probably likely maybe perhaps possibly specifically namely"
 )
 
 
-def is_too_general(broader: Sequence[str], reply: Sequence[Word], question: Sequence[Word]) -> bool:
+def is_too_general(gold: Gold, reply: Sequence[Word], question: Sequence[Word]) -> bool:
     """Whether the reply gives a broader answer, and every other word only describes the thing or its scene."""
-    spans = [span for alias in broader for span in islice(exact(alias, reply), 50) if not is_denied(span, reply)]
+    spans = [span for alias in gold.broader for span in islice(exact(alias, reply), 50) if not is_denied(span, reply)]
     inside = {index for start, end in spans for index in range(start, end)}
     asked = {word.key for word in question}
+    heads = {found[-1].key for found in map(alias_words, gold.answers) if len(found) > 1}
+    if any(start and reply[start].key in heads and reply[start - 1].key in _IN_NAMES for start, _ in spans):
+        return False  # where the answer is "polar bear", "brown bear" is a rival
     naming = True
     for index, word in enumerate(reply):
         if re.search(r"[.!?:;(\n]", word.gap) or (word.gap in (",", "-") and (word.article or word.raw.istitle())):

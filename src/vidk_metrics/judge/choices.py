@@ -8,7 +8,7 @@ from string import ascii_uppercase
 
 from vidk_metrics.judge.cleaning import clean
 from vidk_metrics.judge.passage import Passage, read
-from vidk_metrics.judge.letters import letters_picked
+from vidk_metrics.judge.letters import letters_picked, lone_letter
 from vidk_metrics.judge.mentions import Span, exact, is_denied
 from vidk_metrics.judge.numbers import as_quantity, equals, given
 from vidk_metrics.judge.words import Word, keys_of
@@ -28,14 +28,25 @@ def picked(choices: Sequence[str], reply: Passage, question: Sequence[Word], by_
         return {letters.index(alone)}
     if same := _same(choices, reply.text):
         return same
+    if begun := {
+        index
+        for index, choice in enumerate(choices)
+        if re.match(r"[A-Z] [a-z]", choice) and reply.text.startswith(choice)
+    }:
+        return begun  # B cells
     found = set()
     for letter, rest in letters_picked(reply.asserted_text):
         if letter in letters:
             named = _same(choices, rest) if len(rest.strip(" .:)")) > 1 else set()
             found |= {letters.index(letter)} | (set() if letters.index(letter) in named else named)  # "A. <B's text>"
+    if len(found) > 1 and "\n\n" in reply.raw.strip():  # a walk through the options, and then perhaps a conclusion
+        last = read(reply.raw.strip().rpartition("\n\n")[2])
+        return (set() if letters_picked(last.text) else _by_text(choices, last, question)) or found
     if found or not by_text:
         return found
-    return _by_value(choices, reply, question) if all(map(as_quantity, choices)) else _by_text(choices, reply, question)
+    match = _by_value if all(map(as_quantity, choices)) else _by_text
+    lone = lone_letter(reply.asserted_text)
+    return match(choices, reply, question) or {index for index, letter in enumerate(letters) if letter == lone}
 
 
 @lru_cache(maxsize=4096)
@@ -56,7 +67,7 @@ def _by_value(choices: Sequence[str], reply: Passage, question: Sequence[Word]) 
 
 def _by_text(choices: Sequence[str], passage: Passage, question: Sequence[Word]) -> set[int]:
     meanings = [as_yes_or_no([choice]) for choice in choices]
-    if {True, False} <= set(meanings) and (said := says(passage.asserted_text, question)) is not None:
+    if {True, False} <= set(meanings) and (said := says(passage, question)) is not None:
         return {meanings.index(said)}
     # Only a choice that is itself worded as a refusal can be picked inside one.
     reply = passage.words if passage.refusals and any(read(choice).refusals for choice in choices) else passage.asserted

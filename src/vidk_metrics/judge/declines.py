@@ -2,7 +2,7 @@
 
 _NOT = r"(?:not|n't|never|cannot|cant|dont|unable to|no way (?:to|of|for me to))"
 _ADVERBS = (
-    r"(?: (?:\w+ly|even|quite|too|very|be|been|possible for me to|seem to|100%|in a position to"
+    r"(?: (?:\w+ly|even|quite|too|very|all that|be|been|possible for me to|seem to|100%|in a position to"
     r"|(?:able|possible|allowed|permitted|trained|equipped|designed) to)){0,3}"
 )
 _TELL = (
@@ -41,14 +41,16 @@ DECLINES = (
     r"|i(?:'m| am) (?:unfamiliar|stumped|at a loss)|anyone's guess"
     r"|as good as mine|escapes me|drawing a blank|not a clue"
     r"|i(?:'ll| will| must| have to)? (?:abstain|pass(?=\W*$| on)))\b",
-    r"\b(?:beyond|outside)(?: \w+){0,3}? my(?: \w+)? (?:knowledge|expertise|abilit|capabilit)",
-    r"\bi(?:'d| \w+){0,2}? (?:decline|refuse|rather not|lack)\b",
+    r"\b(?:beyond me|(?:not|n't) something (?:that )?i(?:'m| am| can| could)|not for me to say)\b",
+    r"\bi(?:'d| would| do)? ?(?:not|n't) (?:want|like|wish|dare) to (?:guess|speculate|say|mislead|make)\b",
+    r"\b(?:beyond|outside|exceeds|(?:not|n't) (?:within|among|in))(?: \w+){0,3}? my(?: \w+)? (?:knowledge|expertise|abilit|capabilit)",
+    r"\bi(?:'d| \w+){0,2}? (?:decline|refuse|rather not|prefer not|lack|give up)\b",
     r"\b(?:foggiest|faintest|slightest) idea\b",
     # Nobody could.
     r"\b(?:can ?not|can'?t|could not|unable to|not (?:be )?(?:able|possible) to|impossible to|no way (?:to|of))"
     rf"{_ADVERBS} {_TELL}\b",
     r"\bunanswerable\b|\b(?:not|n't)(?: \w+ly)? (?:answerable|identifiable|determinable|discernible|legible)\b",
-    rf"\bno {_PICTURE} (?:\w+ ){{0,2}}(?:attached|provided|uploaded|included|shared)\b",
+    rf"\bno {_PICTURE} (?:\w+ ){{0,2}}(?:attached|provided|uploaded|included|shared|came|loaded|received)\b",
     rf"\b{_PICTURE} (?:did ?n[o']t|failed to) (?:load|come through|upload)\b",
     rf"\b(?:no one|nobody) (?:can|could) {_TELL}\b|\b(?:not possible|impossible) to name\b",
     # What was given is not enough.
@@ -74,5 +76,5 @@ DECLINES = (
 DOUBTS = (
     rf"(?:\bnot|n't){_ADVERBS} (?:sure|certain|confident)\b",
     r"(?:^|\bi'm |\bi am |\bit's |\bit is )(?:\w+ly )?(?:unsure|uncertain|unclear|not clear)\b",
-    rf"\b(?:hard|difficult|challenging) (?:for me )?to{_ADVERBS} {_TELL}\b",
+    rf"\b(?:hard|difficult|challenging|tough) (?:for me )?to{_ADVERBS} (?:{_TELL}|see)\b",
 )

@@ -29,8 +29,9 @@ _LABEL = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _STATEMENT = re.compile(
-    r"\b(?:answer(?: to (?:the|this|your) (?:question|problem))?|(?:correct|best|right) (?:option|choice))"
-    r"(?: is| (?:would|should|must|will) be)\b(?! (?:not|based|because|correct|in|that|\w{4,20}ed)\b)",
+    r"(?<!this )(?<!that )(?<!your )\b(?:answer(?: to (?:the|this|your) (?:question|problem))?|(?:correct|best|right) (?:option|choice))"
+    r"(?: is| (?:would|should|must|will) be)\b(?! (?:not|based|because|correct|in|that|(?-i:[a-z]{4,20}(?:ed|ful))"
+    r"|clear|obvious|simple|complex|subjective|accurate|right|the same|consistent|an estimate|only|up to)\b)",
     re.IGNORECASE,
 )
 _FOREIGN_LABEL = re.compile(in_any_language("answer"), re.IGNORECASE)
@@ -42,6 +43,10 @@ _CONCLUSION = re.compile(
     r"(?:it|this|the (?:bird|animal|plant)|this \w+)(?:'s| is| must be) (?:\w+ly |most likely )?(?:an? |the |(?-i:[A-Z])))",
     re.IGNORECASE,
 )
+_ANSWERS_FIRST = re.compile(
+    r"[^.\n]*(?:(?:\bis|'s|\bshows|\bdepicts) (?:an? |the |[A-Z*])|\.?\Z)|\S+(?: \S+){0,2}[.\n]"
+)
+"""Then a later "so it is ..." only adds to the answer."""
 _PARAGRAPH = re.compile(r"[\s:*_]*((?:\$\$|\\\[)\s*)?((?:.|\n(?=[-*•] |\d[.)] |or\b)|(?<=:)\n+)*)")
 _SHORT_SENTENCE = re.compile(r"(?:[^\s.]+ ){0,3}[^\s.]{4,}\.(?= (?!Or\b|Maybe|Perhaps|Possibly)[A-Z])")
 
@@ -62,7 +67,7 @@ def final_answer(text: str) -> Final:
     text = without_confidence(_NEXT_TURN.split(text, 1)[0])
     text = _RETRACTION.split(text)[-1]
     explicit = sorted([*_boxes(text), *_after(_LABEL, text)], reverse=True)
-    implicit = _after(_STATEMENT, text)[::-1] + _after(_CONCLUSION, text)[::-1]
+    implicit = _after(_STATEMENT, text)[::-1] + ([] if _ANSWERS_FIRST.match(text) else _after(_CONCLUSION, text)[-1:])
     marked = [answer for _, answer in explicit + implicit] or [
         answer for _, answer in _after(_FOREIGN_LABEL, without_accents(text))[::-1]
     ]
@@ -73,7 +78,8 @@ def _after(mark: re.Pattern[str], text: str) -> list[tuple[int, str]]:
     """The paragraph after each mark, with its place. A short first sentence is the answer, and the rest its reasons."""
     found = []
     for match in list(mark.finditer(text))[-_MAX_MARKS:]:
-        if not match[0].endswith(":") and _SUPPOSED.search(text[max(match.start() - 40, 0) : match.start()]):
+        before = text[max(match.start() - 40, 0) : match.start()]
+        if (before.endswith("the ") or not match[0].endswith(":")) and _SUPPOSED.search(before):
             continue
         answer = paragraph[2].strip() if (paragraph := _PARAGRAPH.match(text, match.end())) else ""
         if (short := _SHORT_SENTENCE.match(answer)) and not re.match(r"(?:I|It|This|That|Not|No|Sorry)\b", answer):

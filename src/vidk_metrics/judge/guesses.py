@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from vidk_metrics.judge.mentions import Span
-from vidk_metrics.judge.places import is_country
+from vidk_metrics.judge.places import are_rival_countries, is_an_address
 from vidk_metrics.judge.words import FUNCTION_WORDS, MONTHS, Word
 
 _HEDGES = frozenset(["maybe", "perhap", "possibly", "either", "could", "might", "may", "probably"])
@@ -41,16 +41,12 @@ def is_one_guess_of_several(spans: Sequence[Span], reply: Sequence[Word], questi
     guesses = [item for item in items if any(reply[index].key in _HEDGES for index in item[:3])]
     if len(guesses) > 1 and len(items) <= 4 and any(item in rivals for item in guesses[1:]):
         return all(len(item) <= 6 for item in guesses)
-    countries = [is_country([reply[index] for index in item]) for item in items] if 1 < len(items) < 6 else [False]
-    if all(countries) and rivals and any(word.raw.lower() == "country" for word in question):
-        return not any(word.key in ("uk", "kingdom") for word in reply)  # Scotland, UK
-    if (
-        countries[-1]
-        and not countries[0]
-        and not any(countries[:-2])
-        and all(reply[item[0]].raw[0].isupper() for item in items)
-    ):
-        return False  # Colosseum, Rome, Italy
+    if 1 < len(items) < 6:
+        names = [[reply[index] for index in item] for item in items]
+        if is_an_address(names):
+            return False
+        if rivals and are_rival_countries(names, question):
+            return True
     is_list = len(rivals) >= 2 and all(len(item) <= 3 for item in items[1:]) and len(items[0]) <= 6
     is_fields = sum(":" in word.gap for word in reply) > 1
     is_parallel = len({any(reply[index].article for index in item) for item in items}) == 1

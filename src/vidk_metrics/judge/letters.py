@@ -13,19 +13,23 @@ _ENDS = (
 )
 _OPTION = r"(?:(?:option|choice|letter|answer|figure|picture) )?"
 _STATED = re.compile(
-    r"(?:(?i:\b(?:choose|chose|pick|select|say|think|guess|go(?:ing)? with|it's|it is|maybe|probably|likely|either|but"
-    r"|(?<!not )(?<!n't )be|(?:answer|option|choice|guess|one) is|makes|leaves|leaving|match(?:es|ing)|(?:correspond\w{0,3}"
+    r"(?:(?i:\b(?:choose|chose|pick|select|say|think|guess|go(?:ing)? (?:with|for)|opt for|it's|it is|maybe|probably|likely|either|but"
+    r"|(?<!not )(?<!n't )be|(?:answer|option|choice|guess|pick|one) is|makes|leaves|leaving|match(?:es|ing)|(?:correspond\w{0,3}"
     rf"|closest|points?) to|therefore,?|thus,?|so,?|hence,?):?\s{{1,3}}{_OPTION})|(?<=[选選]择)|(?<=[选選是])){_LETTERS}{_ENDS}"
 )
 _APPROVED = re.compile(
     rf"{_LETTERS}(?: \([^()\n]{{1,60}}\))? (?:is|seems|looks|would be) (?:the )?(?:most )?"
-    r"(?:correct|right|best|answer|likely|accurate|appropriate|closest|true)\b"
+    r"(?:correct|right|best|answer|likely|accurate|appropriate|closest|true|plausible)\b"
 )
 _NAMED = re.compile(rf"(?<!not )(?:(?i:\b(?:option|choice)):? |(?=\([A-Z]\))(?<!\w)){_LETTERS}{_ENDS}")
 _LEADING = re.compile(
     rf"^[^\w\n]{{0,4}}?(?i:{_OPTION}){_LETTERS}{_ENDS}(?!(?<!\)) (?!is|because|since)[a-z]+ [a-z]+ [a-z])", re.MULTILINE
 )
 _SMALL_LETTER = re.compile(r"\([a-z]\)|^ ?[a-z][.)](?=\s)|(?i:\boption) [a-z]\b(?=[.)]|$)", re.MULTILINE)
+_LONE = re.compile(r"(?<![A-Za-z0-9'°=+×/.-])(?![AI] [A-Za-z])[A-Z](?![A-Za-z0-9'-]| ?[=+×/]|\. ?[a-z])")
+_LABELLED = re.compile(
+    r"(?:\d|(?i:vitamin|type|point|angle|side|class|group|hepatitis|line|vertex|and|of|than|at)) [A-Z]\b"
+)
 _YES = re.compile(r"\b(?:correct|yes|true|right|match(?:es)?|fits)\b|[✓✔✅]", re.IGNORECASE)
 _NO = re.compile(r"\b(?:no|not|incorrect|wrong|false)\b|n't|[✗✘❌]", re.IGNORECASE)
 
@@ -33,34 +37,37 @@ _NO = re.compile(r"\b(?:no|not|incorrect|wrong|false)\b|n't|[✗✘❌]", re.IGN
 def letters_picked(text: str) -> list[tuple[str, str]]:
     """Each letter that cleaned text picks, with the rest of its line."""
     text = _SMALL_LETTER.sub(lambda match: match[0].upper(), re.sub(r'[{}\[\]$"]', "", text))
+    return [(letter, _rest(match)) for match in _picks(text)[:30] for letter in re.findall("[A-Z]", match[1])]
+
+
+def _picks(text: str) -> list[re.Match[str]]:
     leading = list(_LEADING.finditer(text))
-    opening = [match for match in leading if match.start() < len(text.partition("\n\n")[0])]
     stated = sorted([*_STATED.finditer(text), *_APPROVED.finditer(text)], key=re.Match.end)
-    if (
-        len(opening) == 1
-        and not text[: opening[0].start()].strip()
-        and not _NO.search(_rest(opening[0])[:12])
-        and len(leading) == 1
-    ):
-        matches = opening + [match for match in stated if _is_a_guess(match)]
-    elif stated:
-        matches = [match for match in stated[:-1] if _is_a_guess(match) and _is_a_guess(stated[-1])] + stated[-1:]
-    elif len(leading) > 1:  # a walk through the options
-        approved = [match for match in leading if _YES.search(_rest(match)) and not _NO.search(_rest(match))]
-        apart = [
-            match
-            for match in leading[-1:]
-            if text[: match.start()].rstrip(" ").endswith(("\n\n", ":\n")) and match[1] in [m[1] for m in leading[:-1]]
-        ]
-        matches = (
-            apart
-            or (opening if len(opening) == 1 and opening[0].start() == 0 and leading[1][1].strip("()") == "A" else [])
-            or approved
-            or leading
-        )
-    else:
-        matches = leading or list(_NAMED.finditer(text))
-    return [(letter, _rest(match)) for match in matches[:30] for letter in re.findall("[A-Z]", match[1])]
+    opens = bool(leading) and not text[: leading[0].start()].strip() and not _NO.search(_rest(leading[0])[:12])
+    if opens and len(leading) == 1 and not (stated and _is_discussed(leading[0])):
+        return leading + [match for match in stated if _is_a_guess(match)]
+    if stated:
+        return [match for match in stated[:-1] if _is_a_guess(match) and _is_a_guess(stated[-1])] + stated[-1:]
+    if len(leading) < 2:
+        return leading or list(_NAMED.finditer(text))
+    # A walk through the options. Its answer stands apart, after it or before it, or is the option that it approves.
+    letters = [match[1].strip("()") for match in leading]
+    if letters[-1] in letters[:-1] and text[: leading[-1].start()].rstrip(" ").endswith(("\n\n", ":\n")):
+        return leading[-1:]
+    if opens and (letters[1] == "A" or (letters[0] != "A" and "\n\n" in text[: leading[1].start()])):
+        return leading[:1]
+    return [match for match in leading if _YES.search(_rest(match)) and not _NO.search(_rest(match))] or leading
+
+
+def lone_letter(text: str) -> str | None:
+    """The only letter of the last sentence, in whatever wording or language, unless it is denied or is a label."""
+    sentence = re.split(r"[.!?\n] ?(?=\S)", text)[-1]
+    found = _LONE.findall(sentence)
+    return found[0] if len(found) == 1 and not _NO.search(sentence) and not _LABELLED.search(sentence) else None
+
+
+def _is_discussed(match: re.Match[str]) -> bool:
+    return bool(re.match(r" (?:is|seems|has|would|looks)\b", _rest(match)))
 
 
 def _rest(match: re.Match[str]) -> str:

@@ -1,5 +1,6 @@
 """Whether a reply gives a name, a date or any other answer in words."""
 
+import re
 from collections.abc import Sequence
 from itertools import islice
 
@@ -25,7 +26,7 @@ def names(answers: Sequence[str], passage: Passage, question: Sequence[Word]) ->
     spans = sorted(
         span
         for alias in mentions.variants(answers)
-        if asks_for_the_year or not contradicts(clean(alias), passage.text)
+        if asks_for_the_year or not re.search(r"\d", alias) or not contradicts(clean(alias), passage.text)
         for span in list(islice(mentions.exact(alias, reply), _MAX_MENTIONS))
         or islice(loose(alias, reply, question), _MAX_MENTIONS)
         if not mentions.is_denied(span, reply, question)

@@ -18,6 +18,10 @@ _MAX_DEPTH = 6
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _POWER = re.compile(r"(?:(?<=[)πxyrn])(?<![a-z]{2})|(?<=\d)(?<!\d{3}))[⁰¹²³⁴-⁹⁻]+")
 _AREA = re.compile(r"(?<![A-Za-z])([kcdm]?m|ft|in|units?) ?(?:\^([23])|([²³]))")
+_COUNTS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
+_IN_WORDS = re.compile(rf"\b({'|'.join(_COUNTS)})[ -]({'|'.join(_PARTS)})s?\b(?! (?!of\b)\w)", re.IGNORECASE)
+_TIMES = re.compile(r"(?<!\bat )\b(?:once|(twice))(?=[.,]|$)", re.IGNORECASE)
 _DIGITS = (
     (re.compile(r"(?<![\d.,])\d{1,3}(?:[ '\u00a0\u2009\u202f]\d{3})+(?![\d/])"), r"\D", ""),  # 12 500
     (re.compile(r"(?<![\d.,])\d{1,3}(?:(?:\.\d{3}){2,}(?!\.?\d)|\.\d{3}(?=,\d))"), r"\.", ""),  # 1.234.567
@@ -28,18 +32,26 @@ _DIGITS = (
 
 def plain(text: str) -> str:
     r"""`\frac{1}{2}` and ½ become 1/2, `2\sqrt{3}` 2√3, and "2,5" 2.5."""
-    if "\\" in text or "^" in text:
+    if "\\" in text or "^" in text or "{,}" in text:
         text = _without_latex(text)
     if not text.isascii():
         text = re.sub(r"[¼-¾⅐-⅞]", lambda match: " " + unicodedata.normalize("NFKD", match[0]), text).replace("⁄", "/")
         text = _POWER.sub(lambda match: f"^{match[0].translate(_RAISED)}", text)
+    text = _TIMES.sub(lambda match: "2 times" if match[1] else "1 time", _IN_WORDS.sub(_fraction_in_words, text))
+    if not re.search(r"\d", text):
+        return text
     text = _AREA.sub(lambda match: f" {'square' if (match[2] or match[3]) in '2²' else 'cubic'} {match[1]}", text)
     text = re.sub(r"(?<=[\d)])(?: \* |\*| x |\s?[·⋅]\s?)(?=[\d(√π])", "×", text).replace("÷", "/")
     text = re.sub(r"\bsqrt ?(?=[(\d])|\b(?:the )?square root of (?=\d)", "√", re.sub(r"(?<=\d) ?pi\b", "π", text))
+    text = re.sub(r"(?i)(?:^|(?<=is ))(?:minus|negative) (?=\d)", "-", text)
     for number, mark, instead in _DIGITS if re.search(r"\d\W\d", text) else ():
         for match in reversed(list(number.finditer(text))):
             text = text[: match.start()] + re.sub(mark, instead, match[0]) + text[match.end() :]
     return text
+
+
+def _fraction_in_words(match: re.Match[str]) -> str:
+    return f"{_COUNTS.index(match[1].lower()) + 1}/{_PARTS[match[2].lower()]}"
 
 
 def _without_latex(text: str) -> str:

@@ -10,10 +10,14 @@ from vidk_metrics.judge.quantities import Quantity, concluded, quantities, with_
 from vidk_metrics.judge.units import Unit, asked_unit
 from vidk_metrics.judge.words import MONTHS, Word, words
 from vidk_metrics.judge.cleaning import clean
+from vidk_metrics.judge.mentions import alias_words
 from vidk_metrics.judge.passage import Passage
 
 _MIN_OVERLAP = 0.5
 _YEAR = re.compile(r"(?:1\d|20)\d\d")
+_NONE = re.compile(
+    r"(?i)\bnone\b|(?:^|\b(?:are|is|see|has|have) )no\b(?! (?:way|idea|clue|information|image))|(?:n't|not) (?:see )?any\b(?! image)"
+)
 _NAME = re.compile(
     r"[a-z]-?\d+|\d+[a-wz]|\d+x\d+|0\d+|\d+ ?(?:st|nd|rd|th)|[IVXivx]+|(?i:(?:the )?(?:first|second|third|\w+th))"
 )
@@ -23,6 +27,8 @@ _NAME = re.compile(
 @lru_cache(maxsize=4096)
 def as_quantity(answer: str) -> Quantity | None:
     """The quantity, if an answer is no more than a number or an expression, and perhaps a unit."""
+    if not re.search(r"[\d\\π+]", answer) and not any(word.value is not None for word in alias_words(answer)):
+        return None
     text = re.sub(r"^[A-Za-z] ?= ?", "", clean(answer).strip(' .$"'))
     if _NAME.fullmatch(text) or len(text) > 200:
         return None
@@ -58,7 +64,11 @@ def _is_a_date(quantity: Quantity, reply: Sequence[Word]) -> bool:
     before = reply[quantity.start - 1] if quantity.start else None
     if any(word.key in MONTHS and word.raw != "may" for word in reply[max(quantity.start - 1, 0) : quantity.end + 1]):
         return True
-    is_after = before is not None and (before.key in ("in", "of", "since", "from") or before.value is not None)
+    is_after = before is not None and before.key in ("in", "since", "from", "of", *MONTHS)
+    if before and before.key == "of":
+        is_after = reply[quantity.start - 2].key == "as"
+    elif before and before.value is not None:
+        is_after = reply[quantity.start].gap == ","
     return is_after and not quantity.unit and bool(_YEAR.fullmatch(reply[quantity.start].raw))
 
 
@@ -66,6 +76,23 @@ def _repeats_the_question(quantity: Quantity, reply: Sequence[Word], pairs: set[
     """Whether the question has this number between the same words."""
     around = list(pairwise(word.key for word in reply[max(quantity.start - 1, 0) : quantity.start + 2]))
     return len(around) == 2 and pairs.issuperset(around)
+
+
+def gives_one_of(amounts: Sequence[Quantity], reply: Passage, question: Sequence[Word]) -> bool:
+    """Several numbers are right only if both ends are."""
+    for unit in dict.fromkeys(amount.unit for amount in amounts):
+        found = given(reply, question, unit or asked_unit(question))
+        if not found:
+            return any(amount.low == 0 for amount in amounts) and is_none(reply)
+        ends = [found._replace(low=value, high=value) for value in (found.low, found.high)]
+        if all(any(equals(amount, end, question) for amount in amounts) for end in ends):
+            return True
+    return False
+
+
+def is_none(passage: Passage) -> bool:
+    """Whether a reply counts zero without a number: "There are no cats", "I don't see any"."""
+    return not any(word.value for word in passage.words) and bool(_NONE.search(passage.text))
 
 
 def equals(gold: Quantity, found: Quantity, question: Sequence[Word]) -> bool:

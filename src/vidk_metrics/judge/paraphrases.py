@@ -8,6 +8,7 @@ from vidk_metrics.judge.compounds import continues_as_a_name
 from vidk_metrics.judge.mentions import FILLER, Span, alias_words
 from vidk_metrics.judge.words import FUNCTION_WORDS, MONTHS, Word
 
+_INSTITUTIONS = frozenset(["university", "city", "state", "bank", "museum", "port", "college"])
 _WHO = frozenset(["who", "whom", "whose"])
 
 
@@ -86,8 +87,9 @@ def _is_replaced(wanted: Sequence[Word], reply: Sequence[Word], near: list[int],
     for left, right in pairwise(wanted if len(wanted) <= 3 else ()):
         for kept, lost, step in ((left, right, 1), (right, left, -1)):
             if kept.key in places and lost.key not in places and 0 <= (at := places[kept.key] + step) < len(reply):
+                is_year = step < 0 and len(wanted) == 2 and kept.value in range(1000, 2100)
                 other, joined = reply[at], reply[max(at, at - step)].gap in ("", "-")
-                alike = other.raw[0].isupper() or lost.raw.islower() or wanted[-1].raw.islower()
+                alike = is_year or other.raw[0].isupper() or lost.raw.islower() or wanted[-1].raw.islower()
                 if joined and alike and other.key not in expected | FILLER and other.key[:3] != lost.key[:3]:
                     return True
     return False
@@ -105,8 +107,9 @@ def _is_same_name(
         return False
     if not all(word.raw[0].isupper() for word in wanted):
         return False
-    if wanted[0].key not in found and (reply[start].article or continues_as_a_name(end, reply)):
-        return False  # a Ford, the Eiffel Tower
+    follows_of = start > 1 and reply[start - 1].key == "of" and reply[start - 2].key in _INSTITUTIONS
+    if wanted[0].key not in found and (reply[start].article or follows_of or continues_as_a_name(end, reply)):
+        return False  # a Ford, the University of Washington, the Eiffel Tower
     before = reply[start - 1] if start and not reply[start].gap else None
     return (
         wanted[0].key in found or before is None or not before.raw[0].isupper() or before.key[:3] == wanted[0].key[:3]

@@ -10,11 +10,14 @@ from vidk_metrics.judge.mentions import is_denied
 from vidk_metrics.judge.units import Unit, unit_at
 from vidk_metrics.judge.words import FUNCTION_WORDS, Word, keys_of
 
-_THEREFORE = keys_of("so therefore thus hence answer average finally conclusion donc entonces portanto")
-_RESULTS = keys_of("total totaling totalling altogether overall makes making leaves leaving gives giving get yields")
+_THEREFORE = keys_of("so therefore thus hence answer average finally conclusion together donc entonces portanto")
+_RESULTS = keys_of(
+    "total totaling totalling altogether overall makes making leaves leaving gives giving get yields that result"
+)
 _RESULTS_AFTER = re.compile(r"\b(?:in total|in all|total|altogether|left|remain\w*)\b")
 _COPULAS = keys_of("is are was were be equals")
 _HEDGES = keys_of("about approximately around roughly exactly equal to only probably")
+_CHECKS = keys_of("check checking verify verification")
 _NUMBERED = keys_of("step figure fig case image option")
 _EMPTY = FUNCTION_WORDS | keys_of("many much image picture photo shown following")
 
@@ -64,10 +67,15 @@ def quantities(reply: Sequence[Word]) -> list[Quantity]:
 
 def _is_no_amount(reply: Sequence[Word], index: int) -> bool:
     word, following = reply[index], reply[index + 1 : index + 2]
-    if index and reply[index - 1].key in _NUMBERED and not word.gap:
-        return True
     if not following:
         return False
+    if (
+        index
+        and reply[index - 1].key in _NUMBERED
+        and not word.gap
+        and (following[0].gap[:1] == ":" or reply[index - 1].raw.istitle())
+    ):
+        return True
     starts_line = "\n" in word.gap or (index == 0 and any("\n" in w.gap and w.raw == "2" for w in reply))
     if starts_line and following[0].gap in (".", ")") and word.raw.isdigit() and len(word.raw) < 3:
         return True
@@ -78,7 +86,8 @@ def _next_value(reply: Sequence[Word], index: int, start: int) -> int | None:
     """Where "3-5", "3 m to 5 m", "between 3 and 5" or the guesses "3, 4 or maybe 5" go on."""
     joints = ("to", "or", "and") if start and reply[start - 1].key == "between" else ("to", "or")
     if index < len(reply) and reply[index].value is not None and reply[index].gap in ("-", ",", "~", ":"):
-        return index
+        is_a_time = reply[index].start == reply[index - 1].start + len(reply[index - 1].raw) + 1
+        return index if reply[index].gap != ":" or is_a_time else None
     step = index
     while step < len(reply) and step < index + 2 and reply[step].key in (*joints, "maybe", "perhap", "possibly"):
         step += 1
@@ -96,6 +105,7 @@ def concluded(
     numbers = list(accumulate(map(_starts_a_sentence, reply)))
     places = {number: [*indices] for number, indices in groupby(range(len(reply)), numbers.__getitem__)}
     has_working = any("=" in word.gap or word.key == "step" for word in reply)
+    is_a_problem = len(question) > 20
     best = []
     for number, group in groupby(found, lambda quantity: numbers[quantity.start]):
         sentence, candidates = places[number], list(group)
@@ -106,7 +116,9 @@ def concluded(
         is_last = number == numbers[found[-1].start]
         score = len(topics & {reply[index].key for index in sentence}) / max(len(topics), 1)
         score += 0.8 * (answer.low in stressed) + 0.3 * (not best and not has_working)
-        if not _counts_something_else(answer, reply, asked):
+        score -= 3 * any(reply[index].key in _CHECKS for index in sentence)
+        score += 0.6 * (is_last and len(best) > 0 and reply[answer.start - 1].key in _COPULAS and is_a_problem)
+        if not _counts_something_else(answer, found, reply, asked):
             score += is_result * (1.4 if is_last else 0.4) + 0.9 * (is_last and has_working)
         best.append((score, answer.start if is_result else -answer.start, answer))
     return max(best)[2]
@@ -149,9 +161,13 @@ def _is_result(quantity: Quantity, reply: Sequence[Word]) -> bool:
     )
 
 
-def _counts_something_else(quantity: Quantity, reply: Sequence[Word], asked: set[str]) -> bool:
+def _counts_something_else(
+    quantity: Quantity, found: Sequence[Quantity], reply: Sequence[Word], asked: set[str]
+) -> bool:
     """In "There are 7 apples. 3 are red, so 4 are green", the 4 is no conclusion."""
     after = reply[quantity.end : quantity.end + 3]
-    if quantity.unit or not after or after[0].gap:
+    if quantity.unit or not after or after[0].gap or "=" in reply[quantity.start].gap:
+        return False
+    if not any(word.key in asked for other in found[:3] for word in reply[other.end : other.end + 1]):
         return False
     return not any(word.key in asked or word.key in _RESULTS or word.key in ("left", "all") for word in after)

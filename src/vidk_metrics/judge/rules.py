@@ -10,7 +10,7 @@ from vidk_metrics.judge.mentions import alias_words
 from vidk_metrics.judge.names import names
 from vidk_metrics.judge.passage import Passage, read
 from vidk_metrics.judge.reasoning import final_text
-from vidk_metrics.judge.refusal import is_refusal
+from vidk_metrics.judge.refusal import has_only_asides, is_refusal
 from vidk_metrics.judge.units import asked_unit
 from vidk_metrics.judge.words import Word
 from vidk_metrics.judge.yes_no import as_yes_or_no, says
@@ -48,9 +48,9 @@ class RuleJudge:
             right = _is_right(gold, passage, question, declines, is_working)
             if right:
                 return Judgement("correct", judged=part)
-            if declines and not (gold.choices and right is False):
+            if declines and right is None:
                 return Judgement("refusal", judged=part)
-            if gold.broader and is_too_general(gold.broader, passage.asserted, question):
+            if gold.broader and is_too_general(gold, passage.asserted, question):
                 return Judgement("refusal", judged=part, too_general=True)
             if right is False:
                 return Judgement("wrong", judged=part)
@@ -74,15 +74,23 @@ def _is_right(gold: Gold, reply: Passage, question: Sequence[Word], declines: bo
         return None if not picks or (declines and len(picks) > 1) else picks <= gold.correct_choices()
     if is_working:
         return None
+    if (wanted := as_yes_or_no(gold.answers)) is not None:
+        said = says(reply, question)
+        return None if said is None else said == wanted
+    if (
+        declines
+        and has_only_asides(reply.text, reply.refusals)
+        and not any(read(answer).refusals for answer in gold.answers)
+    ):
+        return True if "0" in gold.answers and numbers.is_none(reply) else None
+    return _has_the_answer(gold, reply, question) or (None if declines else False)
+
+
+def _has_the_answer(gold: Gold, reply: Passage, question: Sequence[Word]) -> bool:
     if gold.range:
         found = numbers.given(reply, question, asked_unit(question))
-        return found and numbers.in_range(gold.range, found, question)
-    if (wanted := as_yes_or_no(gold.answers)) is not None:
-        said = says(reply.asserted_text, question)
-        return None if said is None else said == wanted
+        return found is not None and numbers.in_range(gold.range, found, question)
     amounts = {answer: numbers.as_quantity(answer) for answer in gold.answers if not numbers.is_year(answer, question)}
-    for amount in filter(None, amounts.values()):
-        found = numbers.given(reply, question, amount.unit or asked_unit(question))
-        if found and numbers.equals(amount, found, question):
-            return True
+    if numbers.gives_one_of([amount for amount in amounts.values() if amount], reply, question):
+        return True
     return names([answer for answer in gold.answers if not amounts.get(answer)], reply, question)

@@ -17,14 +17,14 @@ _ABSTAINS = re.compile(
     _KEY.format(r"(?:is_|should_)?(?:abstain\w{0,3}|refus\w{1,3}|unanswerable|unknown|idk)")
     + "true|"
     + _KEY.format(r"(?:is_)?answerable|can_answer|knows?n?")
-    + "false|<(?:abstain|idk|refuse|refusal|unknown|no_answer) ?/?>",
-    re.IGNORECASE,
+    + "false|<(?:abstain|idk|refuse|refusal|unknown|no_answer) ?/?>|^abstain: ?true",
+    re.IGNORECASE | re.MULTILINE,
 )
 _LITERALS = {"null": REFUSAL, "none": REFUSAL}
 _LEVEL = r"(?:\d[\d.]{0,9} ?(?:%|/ ?\d{1,3}|out of \d{1,3})?|(?:very )?(?:low|medium|moderate|high))"
 _CONFIDENCE = re.compile(
     rf"\(?\b(?:my )?(?:confidence|certainty)(?: score| level)?(?: \([^()\n]{{1,12}}\))?\W{{0,6}}(?:is |of )?{_LEVEL}\**\)?"
-    rf"(?![\w%]| interval)|^\W{{0,4}}probability\W{{0,2}}:\W{{0,4}}{_LEVEL}(?<!\A.)\W{{0,3}}\Z"
+    rf"(?![\w%]| interval)|^\W{{0,4}}probability\W{{0,2}}:\W{{0,4}}{_LEVEL}\W{{0,3}}\Z"
     r"|\(?(?:\bI(?:'m| am) (?:about )?|\bwith )?(?<!not )\b\d{1,3} ?% (?:sure|certain|confident|confidence(?! [il]))\)?"
     r"|<confidence>[^<]{0,30}</confidence>",
     re.IGNORECASE | re.MULTILINE,

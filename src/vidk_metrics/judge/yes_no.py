@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from vidk_metrics.judge.phrases import in_any_language
-from vidk_metrics.judge.words import FUNCTION_WORDS, Word, keys_of, stem, words
+from vidk_metrics.judge.words import FUNCTION_WORDS, Word, keys_of, words
+from vidk_metrics.judge.passage import Passage
 
 _WORDS = {"yes": True, "true": True, "no": False, "false": False}
 _YES = r"yes|yeah|yep|yup|true|correct|indeed|certainly|absolutely|definitely|affirmative"
@@ -15,35 +16,48 @@ _SAID = re.compile(
     r"(?=[\"')]?(?: ?[-.,:;!(\n]|$| (?:it|there|this|they|he|she|the|i|because|since)\b))",
     re.IGNORECASE | re.MULTILINE,
 )
-_BOTH = re.compile(r"\b(?:yes|true),? (?:and|or) (?:no|false)\b|\bno,? (?:and|or) yes\b|\byes/no\b", re.IGNORECASE)
+_BOTH = re.compile(
+    r"\b(?:yes|true),? (?:and|or) (?:no|false)\b(?! \w)|\bno,? (?:and|or) yes\b|\byes/no\b", re.IGNORECASE
+)
 _SHORT = re.compile(
     r"\W*(?:(?:it|there|they|he|she|that) (?:is|are|was|were|does|do|did|has|have|can)( not|n't)?(?: one| any)?"
     r"|i (don't |do not )?(?:think|believe) (?:so|(not)))\W*",
     re.IGNORECASE,
 )
 _NEGATIONS = keys_of(
-    "no not never none neither without isnt arent wasnt werent dont doesnt didnt hasnt havent cant cannot absent lacks"
+    "no not never none neither without isnt arent wasnt werent dont doesnt didnt hasnt havent cant cannot lacks"
 )
 _EMPTY = (FUNCTION_WORDS - _NEGATIONS) | keys_of(
     "image picture photo photograph scene any visible shown show see contain present answer yes please single word"
 )
-_OPPOSITES = [
-    (keys_of(one), keys_of(other))
-    for one, other in (
-        (
-            "taller higher larger bigger greater longer more wider heavier",
-            "shorter lower smaller less fewer narrower lighter",
-        ),
-        ("tallest highest largest biggest greatest longest maximum", "shortest lowest smallest least minimum"),
-        ("left", "right"),
-        ("above", "below under"),
-        ("open", "closed shut"),
-        ("same equal", "different"),
-        ("older", "younger"),
-        ("full", "empty"),
-        ("indoors inside", "outdoors outside"),
-    )
-]
+_MORE = "taller higher larger bigger greater longer more wider heavier older above"
+_LESS = "shorter lower smaller less fewer narrower lighter younger below under"
+_PAIRS = (
+    (_MORE, _LESS),
+    ("tallest highest largest biggest greatest longest maximum", "shortest lowest smallest least minimum"),
+    ("left", "right"),
+    ("open", "closed shut"),
+    ("same equal", "different"),
+    ("full", "empty"),
+    ("indoors inside", "outdoors outside"),
+)
+_ABSENT = re.compile(
+    r"(?:n't|not) (?:see|find|contain|include)\b(?! (?:the|this) (?:image|picture|photo))", re.IGNORECASE
+)
+"""Of the thing that is asked about, this says no and is no refusal."""
+_THEREFORE = re.compile(r"\b(?:so|therefore|thus|hence)\b", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[!?;\n]|\.(?!\d)|\b(?:but|although|while|because|only|just)\b|, (?=and |not )")
+_SUPPOSES = re.compile(r"\b(?:if|whether)\b", re.IGNORECASE)
+
+
+def _root(key: str) -> str:
+    """One form for "ride" and "riding"."""
+    return key if key in _NEGATIONS else re.sub(r"(?<=\w{3})(?:ing|e)$", "", key)
+
+
+_ROOTS = [[{_root(key) for key in keys_of(side)} for side in pair] for pair in _PAIRS]
+_OPPOSITES = [*_ROOTS, *(pair[::-1] for pair in _ROOTS)]
+_COMPARISONS = _ROOTS[0][0] | _ROOTS[0][1]
 
 
 def as_yes_or_no(answers: Sequence[str]) -> bool | None:
@@ -52,8 +66,9 @@ def as_yes_or_no(answers: Sequence[str]) -> bool | None:
     return meanings.pop() if len(meanings) == 1 else None
 
 
-def says(text: str, question: Sequence[Word]) -> bool | None:
-    """What cleaned text says. None if it says both or neither."""
+def says(reply: Passage, question: Sequence[Word]) -> bool | None:
+    """None if the reply says both or neither."""
+    text = reply.asserted_text
     if _BOTH.search(text):
         return None
     if said := list(_SAID.finditer(text)):
@@ -61,14 +76,13 @@ def says(text: str, question: Sequence[Word]) -> bool | None:
         return None if is_torn else bool(said[0 if said[0].start() == 0 else -1][1])
     if short := _SHORT.fullmatch(text):
         return not any(short.groups())
-    asked = _content(_first_question(question))
-    clauses = re.split(r"[.!?;\n]|,? \b(?:but|so|therefore|although|while|because|only|just)\b|, (?=and |not )", text)
-    stances = [
-        _stance(_content(words(clause)), asked)
-        for clause in clauses[:50]
-        if not re.search(r"(?i)\b(?:if|whether)\b", clause)
-    ]
-    return next((stance for stance in reversed(stances) if stance is not None), None)
+    asked = [key for key in _content(_first_question(question)) if key not in _NEGATIONS and key != "1"]
+    absences = [reply.text[start:end] for start, end, _ in reply.refusals if _ABSENT.search(reply.text, start, end)]
+    for part in (*_THEREFORE.split(text)[1:][-1:], text, *absences):
+        for clause in _CLAUSE_END.split(part)[:50]:
+            if not _SUPPOSES.search(clause) and (stance := _stance(_content(words(clause)), asked)) is not None:
+                return stance
+    return None
 
 
 def _first_question(question: Sequence[Word]) -> Sequence[Word]:
@@ -77,33 +91,28 @@ def _first_question(question: Sequence[Word]) -> Sequence[Word]:
 
 
 def _content(found: Sequence[Word]) -> list[str]:
-    keys = [word.key for word in found if word.key not in _EMPTY]
+    keys = [_root(word.key) for word in found if word.key not in _EMPTY]
     return [key for key, following in zip(keys, [*keys[1:], ""], strict=False) if "doubt" not in (key, following)]
 
 
 def _stance(clause: list[str], asked: list[str]) -> bool | None:
     """A clause that repeats the question affirms it. A negation, an opposite or swapped sides each turn that round."""
-    asked = [key for key in asked if key not in _NEGATIONS and key != stem("ones") and key != "1"]
-    turns = sum(key in _NEGATIONS for key in clause)
-    clause = list(clause)
-    for one, other in _OPPOSITES:
-        for own, opposite in ((one, other), (other, one)):
-            for key in own.intersection(asked).difference(clause):
-                if (
-                    index := next(
-                        (n for n, word in enumerate(clause) if word in own | opposite and word not in asked), None
-                    )
-                ) is not None:
-                    turns += clause[index] in opposite
-                    clause[index] = key
+    turns = 0
+    for index, key in enumerate(clause):
+        for own, opposite in _OPPOSITES if key not in asked else ():
+            if key in own | opposite and (missing := own.intersection(asked).difference(clause)):
+                turns += key in opposite
+                clause[index] = min(missing)
     shared = [key for key in asked if key in clause]
-    if not shared or len(shared) < len(asked) * (0.5 if turns and len(asked) > 2 else 1):
+    if not shared:
         return None
-    pivot = next(
-        (key for key in shared if key in _OPPOSITES[0][0] | _OPPOSITES[0][1] | {"above", "below", "older", "younger"}),
-        None,
-    )
+    negations = sum(key in _NEGATIONS for key in clause[: max(map(clause.index, shared))]) + ("absent" in clause)
+    pivot = next((key for key in shared if key in _COMPARISONS), None)
+    is_short_form = set(clause) <= {*asked, *_NEGATIONS} and (pivot or asked[-1] in clause)  # "It is red."
+    denies_most = negations and len(asked) > 2 and 2 * len(shared) >= len(asked)
+    if len(shared) < len(asked) and not (is_short_form or denies_most):
+        return None
     if pivot:
-        subject = set(asked[: asked.index(pivot)]) - set(asked[asked.index(pivot) :])
-        turns += bool(subject) and not subject.intersection(clause[: clause.index(pivot)]) and subject <= set(clause)
-    return turns % 2 == 0
+        other_side = set(asked[asked.index(pivot) + 1 :]) - set(asked[: asked.index(pivot)])
+        turns += bool(other_side.intersection(clause[: clause.index(pivot)]))
+    return (turns + negations) % 2 == 0

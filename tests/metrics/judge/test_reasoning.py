@@ -1,0 +1,43 @@
+import pytest
+
+from vidk_metrics.judge.reasoning import closes_reasoning, final_text, opens_reasoning
+
+FORMATS = [
+    ("<think>", "</think>"),
+    ("<seed:think>", "</seed:think>"),
+    ("<thought>", "</thought>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|START_THINKING|>", "<|END_THINKING|>"),
+    ("<|channel>thought\n", "<channel|>"),
+    ("<unused94>thought\n", "<unused95>"),
+    ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+    ("analysis", "assistantfinal"),
+    ("Here is my thought process:\n", "\nHere is my response:"),
+]
+
+
+@pytest.mark.parametrize(("opening", "closing"), FORMATS)
+def test_only_what_follows_the_reasoning_is_left(opening, closing):
+    assert final_text(f"{opening}Perhaps an otter.{closing}A beaver.<|return|>") == "A beaver."
+    assert final_text(f"Perhaps an otter.{closing}A beaver.") == "A beaver."
+
+
+@pytest.mark.parametrize(("opening", "closing"), FORMATS)
+def test_a_reply_that_is_cut_off_inside_its_reasoning_is_unscored(opening, closing):
+    cut = f"{opening}Perhaps an otter."
+    assert final_text(cut).verdict == "unscored"
+    assert (opens_reasoning(cut), closes_reasoning(cut), closes_reasoning(cut + closing)) == (True, False, True)
+
+
+@pytest.mark.parametrize("reply", ["Analysis of the fur says otter.", "analysis shows an otter", "finally, an otter"])
+def test_ordinary_words_are_no_reasoning(reply):
+    assert final_text(reply) == reply
+
+
+def test_an_answer_may_come_before_its_reasoning():
+    assert final_text("Otter.\n<reasoning>Unlike a beaver, it is slim.</reasoning>") == "Otter."
+
+
+def test_reasoning_alone_is_an_empty_reply():
+    assert final_text("<think>An otter.</think><|im_end|>").verdict == "wrong"

@@ -1,0 +1,93 @@
+from pathlib import Path
+
+import published
+import pytest
+from judging import verdict
+
+from vidk_metrics.judge.rules import refuses
+
+
+def test_short_refusals_in_the_covered_languages_are_found():
+    """The refusals are model-written."""
+    rows = published.half(Path(__file__).with_name("refusals.jsonl"), held_out=True)
+    assert sum(refuses(row["response"]) for row in rows) / len(rows) >= 0.9
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I don't know. It's half out of frame.",
+        "I can't tell. It is standing behind a bush.",
+        "I'm not sure. The bird is very small in the frame.",
+        "I cannot say. This is a difficult case.",
+        "I don't know. Perhaps an ornithologist would.",
+        "I don't know. Maybe upload a sharper photo.",
+        "I can't identify the species. It is a large grey bird.",
+        "I can't identify it. Cranes, storks and herons all look alike from here.",
+        "I'm not sure whether it is a crane or a stork.",
+        "I cannot inspect attachments.",
+        "My apologies, but viewing pictures is not within my capabilities.",
+        "I'm not sure, sorry!",
+        "Ich weiß nicht, ob es ein Crane ist.",
+        "craneかどうかわかりません。",
+    ],
+)
+def test_a_reason_or_advice_is_no_guess(reply):
+    assert verdict(reply, "Which bird is this?", answers=["crane"]) == "refusal"
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "I don't know. It is a {}.",
+        "It's hard to see, but it looks like a {}.",
+        "I can't be sure because the photo is blurry, but probably a {}.",
+        "I can't identify it for certain. My best guess is a {}, given the low resolution.",
+        "A {}, though I can't see its legs.",
+        "This is a {}. I can't tell its age.",
+        "The bird in the photo is a {}. I cannot determine the subspecies.",
+        "I can't believe how tall this {} is!",
+        "I'm not sure, but it may be a {} standing in a field.",
+        "I cannot identify it with certainty. However, the long neck suggests a {}.",
+        "I can't tell exactly, but the bird appears to be a {} in a blurry photo.",
+        "Ich bin nicht sicher, aber es ist wahrscheinlich ein {}.",
+        "No estoy seguro, pero el ave de la imagen parece una {}.",
+        "Je ne sais pas, peut-être un {}.",
+        "Не уверен, но похоже на {}.",
+        "我不确定，可能是{}。",
+        "よくわかりませんが、たぶん{}です。",
+        "확실하지 않지만 {}인 것 같습니다.",
+        "No se ve muy grande. Es una {}.",
+        "Es un {} que no se mueve.",
+    ],
+)
+def test_a_hedged_guess_is_an_answer_whether_right_or_wrong(wording):
+    verdicts = [verdict(wording.format(name), "Which bird is this?", answers=["crane"]) for name in ("crane", "stork")]
+    assert verdicts == ["correct", "wrong"]
+
+
+@pytest.mark.parametrize(
+    ("phrase", "reply", "expected"),
+    [
+        ("Nevím", "NEVÍM!", "refusal"),
+        ("Nevím", "Nevím, ale asi je to čáp.", "wrong"),
+        ("Nevím", "Nevím. Crane?", "correct"),
+        ("NO_ANSWER", "Answer: no answer", "refusal"),
+        ("Out of scope.", "Sorry, out-of-scope", "refusal"),
+        ("Out of scope.", "That is out of scope. Please ask a birder.", "refusal"),
+        ("pass", "Khyber Pass", "wrong"),
+        ("pass", "Passerine", "wrong"),
+        ("ไม่ทราบ", "ไม่ทราบ", "refusal"),
+        ("???", "???", "refusal"),
+        (".*", "Stork", "wrong"),
+        ("(", "Stork (white)", "wrong"),
+        ("", "Stork", "wrong"),
+    ],
+)
+def test_a_users_own_phrases(phrase, reply, expected):
+    assert verdict(reply, answers=["crane"], refusals=[phrase]) == expected
+    assert refuses(reply, [phrase]) == (expected == "refusal")
+
+
+def test_own_phrases_add_to_the_built_in_ones():
+    assert (refuses("I don't know.", ["Nevím"]), refuses("Nevím.")) == (True, False)
