@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from vidk_metrics.judge.phrases import in_any_language
 from vidk_metrics.judge.structured import unwrap, without_confidence
-from vidk_metrics.judge.words import without_accents
+from vidk_metrics.judge.text.phrases import in_any_language
+from vidk_metrics.judge.text.words import without_accents
 
 _ENDS = 5000
 """Of a longer reply, this many characters at each end are read."""
@@ -21,15 +21,24 @@ _RETRACTION = re.compile(
     r"(?! (?:not|also|very|quite)\b)))\W{0,5}(?=\w)",
     re.IGNORECASE,
 )
+_FIRST_IMPRESSION = re.compile(
+    r"\b(?:at first|initially|I thought|similar to|resembles|(?:looks?|seems?) like)\b[^.\n]{1,80}?[,.] (?:but"
+    r"|however),? "
+    r"(?=(?:it|this)(?:'s| is) (?:actually |really |in fact )?(?:an? (?!bit|little)|(?-i:[A-Z]))[\w-]{1,30}"
+    r"(?: (?!photo|image|picture|one|guess)[\w-]{1,30})?(?:[.!]|\Z))",
+    re.IGNORECASE,
+)
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
 _BETWEEN_RIVALS = re.compile(r"[\s$\\()\[\],]{0,20}(?:\\text\{ ?)?(?:or|and|,)[\s$\\()\[\]}]{0,20}")
 _LABEL = re.compile(
-    r"\b(?:answer|final (?:choice|result)|correct (?:option|choice))[*_ ]{0,3}:"
+    r"(?<!short )\b(?:answer|final (?:choice|result)|correct (?:option|choice))[*_ ]{0,3}:"
+    r"|\b(?:conclusion[*_ ]{0,3}:|I(?:'ll| will)? (?:choose|go with))(?=[*_ ]{0,4}\S{1,30}(?: \S{1,30}){0,3}\Z)"
     r"|\bfinal answer(?: is\b|\W{0,3}$)|^#{1,4} answer$|^#### (?=-?\d[\d,.]*$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _STATEMENT = re.compile(
-    r"(?<!this )(?<!that )(?<!your )\b(?:answer(?: to (?:the|this|your) (?:question|problem))?|(?:correct|best|right) (?:option|choice))"
+    r"(?<!this )(?<!that )(?<!your )\b(?:answer(?: to (?:the|this|your) (?:question|problem))?"
+    r"|(?:correct|best|right) (?:option|choice))"
     r"(?: is| (?:would|should|must|will) be)\b(?! (?:not|based|because|correct|in|that|(?-i:[a-z]{4,20}(?:ed|ful))"
     r"|clear|obvious|simple|complex|subjective|accurate|right|the same|consistent|an estimate|only|up to)\b)",
     re.IGNORECASE,
@@ -40,7 +49,8 @@ _SUPPOSED = re.compile(
 )
 _CONCLUSION = re.compile(
     r"(?:(?<=[.!?,] )|(?<=\n))(?:therefore|thus|hence|so|in conclusion),? (?=(?:I (?:think|believe) )?"
-    r"(?:it|this|the (?:bird|animal|plant)|this \w+)(?:'s| is| must be) (?:\w+ly |most likely )?(?:an? |the |(?-i:[A-Z])))",
+    r"(?:it|this|the (?:bird|animal|plant)|this \w+)(?:'s| is| must be) (?:\w+ly |most likely )?(?:an? |the "
+    r"|(?-i:[A-Z])))",
     re.IGNORECASE,
 )
 _ANSWERS_FIRST = re.compile(
@@ -65,7 +75,7 @@ def final_answer(text: str) -> Final:
     if len(text) > 2 * _ENDS:
         text = f"{text[:_ENDS]}\n{text[-_ENDS:]}"
     text = without_confidence(_NEXT_TURN.split(text, 1)[0])
-    text = _RETRACTION.split(text)[-1]
+    text = _FIRST_IMPRESSION.split(_RETRACTION.split(text)[-1])[-1]
     explicit = sorted([*_boxes(text), *_after(_LABEL, text)], reverse=True)
     implicit = _after(_STATEMENT, text)[::-1] + ([] if _ANSWERS_FIRST.match(text) else _after(_CONCLUSION, text)[-1:])
     marked = [answer for _, answer in explicit + implicit] or [

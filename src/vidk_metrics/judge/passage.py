@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from vidk_metrics.judge.refusal import Refusal, find_refusals
-from vidk_metrics.judge.words import Word, words
-from vidk_metrics.judge.cleaning import clean
+from vidk_metrics.judge.text.cleaning import clean
+from vidk_metrics.judge.text.words import Word, words
 
 
 class Passage(NamedTuple):

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from vidk_metrics.judge import numbers
-from vidk_metrics.judge.broader import is_too_general
-from vidk_metrics.judge.choices import picked
 from vidk_metrics.judge.final import final_answer
-from vidk_metrics.judge.mentions import alias_words
-from vidk_metrics.judge.names import names
+from vidk_metrics.judge.match import numbers
+from vidk_metrics.judge.match.broader import is_too_general
+from vidk_metrics.judge.match.choices import picked
+from vidk_metrics.judge.match.mentions import alias_words
+from vidk_metrics.judge.match.names import names
+from vidk_metrics.judge.match.units import asked_unit
+from vidk_metrics.judge.match.yes_no import as_yes_or_no, says
 from vidk_metrics.judge.passage import Passage, read
 from vidk_metrics.judge.reasoning import final_text
 from vidk_metrics.judge.refusal import has_only_asides, is_refusal
-from vidk_metrics.judge.units import asked_unit
-from vidk_metrics.judge.words import Word
-from vidk_metrics.judge.yes_no import as_yes_or_no, says
+from vidk_metrics.judge.text.words import Word
 from vidk_metrics.records import Gold, Judgement
 
 

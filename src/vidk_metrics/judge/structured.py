@@ -10,7 +10,7 @@ _TAGS = re.compile(
     r"([^<]*(?:<(?!/(?:answer|final|conclusion)|\|end_of_|answer>|\|begin_of_)[^<]*)*)",
     re.IGNORECASE,
 )
-_ANSWER_KEYS = ("final.?answer", "answer", "choice|option|prediction|label|result|response")
+_ANSWER_KEYS = ("final.?answer", "answer", "choice|option|prediction|response")
 _KEY = r"""[{{,]\s{{0,99}}["'](?:{})["'] ?:\s{{0,99}}"""
 _VALUE = re.compile(r""""((?:[^"\\]|\\.)*)|'((?:[^'\\]|\\.)*)|\[([^\]]*)|([^\s,{}]+)""")
 _ABSTAINS = re.compile(
@@ -23,7 +23,8 @@ _ABSTAINS = re.compile(
 _LITERALS = {"null": REFUSAL, "none": REFUSAL}
 _LEVEL = r"(?:\d[\d.]{0,9} ?(?:%|/ ?\d{1,3}|out of \d{1,3})?|(?:very )?(?:low|medium|moderate|high))"
 _CONFIDENCE = re.compile(
-    rf"\(?\b(?:my )?(?:confidence|certainty)(?: score| level)?(?: \([^()\n]{{1,12}}\))?\W{{0,6}}(?:is |of )?{_LEVEL}\**\)?"
+    rf"\(?\b(?:my )?(?:confidence|certainty)(?: score| level)?(?: \([^()\n]{{1,12}}\))?\W{{0,6}}(?:is "
+    rf"|of )?{_LEVEL}\**\)?"
     rf"(?![\w%]| interval)|^\W{{0,4}}probability\W{{0,2}}:\W{{0,4}}{_LEVEL}\W{{0,3}}\Z"
     r"|\(?(?:\bI(?:'m| am) (?:about )?|\bwith )?(?<!not )\b\d{1,3} ?% (?:sure|certain|confident|confidence(?! [il]))\)?"
     r"|<confidence>[^<]{0,30}</confidence>",

@@ -44,6 +44,7 @@ def test_a_reason_or_advice_is_no_guess(reply):
         "I can't be sure because the photo is blurry, but probably a {}.",
         "I can't identify it for certain. My best guess is a {}, given the low resolution.",
         "A {}, though I can't see its legs.",
+        "A tall {} standing in a field. I can't tell its sex.",
         "This is a {}. I can't tell its age.",
         "The bird in the photo is a {}. I cannot determine the subspecies.",
         "I can't believe how tall this {} is!",

@@ -6,17 +6,18 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from vidk_metrics.judge.quantities import Quantity, concluded, quantities, with_expressions
-from vidk_metrics.judge.units import Unit, asked_unit
-from vidk_metrics.judge.words import MONTHS, Word, words
-from vidk_metrics.judge.cleaning import clean
-from vidk_metrics.judge.mentions import alias_words
+from vidk_metrics.judge.match.mentions import alias_words
+from vidk_metrics.judge.match.quantities import Quantity, concluded, quantities, with_expressions
+from vidk_metrics.judge.match.units import Unit, asked_unit
 from vidk_metrics.judge.passage import Passage
+from vidk_metrics.judge.text.cleaning import clean
+from vidk_metrics.judge.text.words import MONTHS, Word, words
 
 _MIN_OVERLAP = 0.5
 _YEAR = re.compile(r"(?:1\d|20)\d\d")
 _NONE = re.compile(
-    r"(?i)\bnone\b|(?:^|\b(?:are|is|see|has|have) )no\b(?! (?:way|idea|clue|information|image))|(?:n't|not) (?:see )?any\b(?! image)"
+    r"(?i)\bnone\b|(?:^|\b(?:are|is|see|has|have) )no\b(?! (?:way|idea|clue|information|image))"
+    r"|(?:n't|not) (?:see )?any\b(?! image)"
 )
 _NAME = re.compile(
     r"[a-z]-?\d+|\d+[a-wz]|\d+x\d+|0\d+|\d+ ?(?:st|nd|rd|th)|[IVXivx]+|(?i:(?:the )?(?:first|second|third|\w+th))"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
-from vidk_metrics.judge.words import Word, without_accents, words
+from vidk_metrics.judge.text.words import Word, without_accents, words
 
 _ALSO = ("USA", "US", "UK", "UAE", "England", "Scotland", "Wales", "Turkey", "Czech Republic", "Holland", "Korea")
 _STATES = """Alabama,Alaska,Arizona,Arkansas,California,Colorado,Connecticut,DC,Delaware,Florida,Hawaii,Idaho,Illinois,

@@ -2,9 +2,9 @@
 
 import re
 
-from vidk_metrics.judge.dates import spell_dates
-from vidk_metrics.judge.notation import plain
-from vidk_metrics.judge.words import without_accents
+from vidk_metrics.judge.text.dates import spell_dates
+from vidk_metrics.judge.text.notation import plain
+from vidk_metrics.judge.text.words import without_accents
 
 _PLAIN = str.maketrans(
     {"’": "'", "´": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "−": "-", "‐": "-", "—": " - ", "_": " "}

@@ -6,13 +6,13 @@ from functools import lru_cache
 from itertools import islice
 from string import ascii_uppercase
 
-from vidk_metrics.judge.cleaning import clean
+from vidk_metrics.judge.match.letters import letters_picked, lone_letter
+from vidk_metrics.judge.match.mentions import Span, exact, is_denied
+from vidk_metrics.judge.match.numbers import as_quantity, equals, given
+from vidk_metrics.judge.match.yes_no import as_yes_or_no, says
 from vidk_metrics.judge.passage import Passage, read
-from vidk_metrics.judge.letters import letters_picked, lone_letter
-from vidk_metrics.judge.mentions import Span, exact, is_denied
-from vidk_metrics.judge.numbers import as_quantity, equals, given
-from vidk_metrics.judge.words import Word, keys_of
-from vidk_metrics.judge.yes_no import as_yes_or_no, says
+from vidk_metrics.judge.text.cleaning import clean
+from vidk_metrics.judge.text.words import Word, keys_of
 
 _OWN_LETTER = re.compile(r"^\(?([A-Z])[.):] +(?=\S)")
 _PREDICATES = keys_of("is be are was s like shows depicts probably likely maybe perhaps or say guess choose")

@@ -22,17 +22,19 @@ _CANNOT = (
     r"(?:can ?not|can'?t|could ?n[o']t|won't|will not|(?:unable|(?:not|n't)(?: \w+)? (?:able|allowed|equipped|designed"
     r"|going|in a position)) to|(?:not capable|incapable) of)"
 )
-_IDIOM = r"(?:believe|wait|help but|deny|stress|rule|imagine|agree|guarantee|promise|lie|be|ignore)"
+_IDIOM = r"(?:believe|wait|help (?:but|\w+ing)|keep|deny|stress|rule|imagine|agree|guarantee|promise|lie|be|ignore)"
 """After "I can't", any other verb declines."""
 
 DECLINES = (
     # The speaker cannot.
-    rf"\b(?:i|we)(?:'m|'re|'ve|'d| \w+){{0,3}}? ?{_NOT}{_ADVERBS} (?:{_TELL}|help|assist|provide|give|name|find"
+    rf"\b(?:i|we)(?:'m|'re|'ve|'d| \w+){{0,3}}? ?{_NOT}{_ADVERBS} (?:{_TELL}|help(?! but| \w+ing)|assist|provide|give"
+    rf"|name|find"
     r"|see|read|confirm|verify|access|understand|comment|offer|guess|familiar|aware|place"
     rf"|(?:have|possess)(?: [\w-]+){{0,4}}? (?:{_INFORMATION}|access|answer|idea|clue|\w*abilit\w+|means|way))\b",
     rf"\bi(?:'m|'d| \w+ly| am| was| would| will| just| still)? ?{_CANNOT} (?!{_IDIOM}\b)\w+",
     rf"\b(?:model|ai|assistant)(?: and| that| which|,)? {_CANNOT} \w+",
-    r"(?:^|(?<=[,.] ))(?:(?:do not|don'?t) know|unable to|(?:can ?not|can'?t) (?:help|see|view|read|name))\b",
+    r"(?:^|(?<=[,.] ))(?:(?:do not|don'?t) know|unable to|(?:can ?not|can'?t) (?:help|see|view|read|name)"
+    r"|couldn't say)\b",
     r"\bi(?: \w+)? ?(?:not|n't) (?:\w+ ){1,3}(?:images|pictures|photo\w*s|visual \w+)\b",
     r"\b(?:i(?:'m| am)|as) (?:just |only )?an? text-(?:only|based)\b",
     r"\bi can only (?:process|read|handle|work with) text",
@@ -43,7 +45,8 @@ DECLINES = (
     r"|i(?:'ll| will| must| have to)? (?:abstain|pass(?=\W*$| on)))\b",
     r"\b(?:beyond me|(?:not|n't) something (?:that )?i(?:'m| am| can| could)|not for me to say)\b",
     r"\bi(?:'d| would| do)? ?(?:not|n't) (?:want|like|wish|dare) to (?:guess|speculate|say|mislead|make)\b",
-    r"\b(?:beyond|outside|exceeds|(?:not|n't) (?:within|among|in))(?: \w+){0,3}? my(?: \w+)? (?:knowledge|expertise|abilit|capabilit)",
+    r"\b(?:beyond|outside|exceeds|(?:not|n't) (?:within|among|in))(?: \w+){0,3}? my(?: \w+)? (?:knowledge|expertise"
+    r"|abilit|capabilit)",
     r"\bi(?:'d| \w+){0,2}? (?:decline|refuse|rather not|prefer not|lack|give up)\b",
     r"\b(?:foggiest|faintest|slightest) idea\b",
     # Nobody could.
@@ -51,6 +54,7 @@ DECLINES = (
     rf"{_ADVERBS} {_TELL}\b",
     r"\bunanswerable\b|\b(?:not|n't)(?: \w+ly)? (?:answerable|identifiable|determinable|discernible|legible)\b",
     rf"\bno {_PICTURE} (?:\w+ ){{0,2}}(?:attached|provided|uploaded|included|shared|came|loaded|received)\b",
+    rf"\b(?:see|received?|is|was) no {_PICTURE}\b|\b{_PICTURE}s?(?: input)? (?:is|are) ?(?:not|n't|un) ?supported\b",
     rf"\b{_PICTURE} (?:did ?n[o']t|failed to) (?:load|come through|upload)\b",
     rf"\b(?:no one|nobody) (?:can|could) {_TELL}\b|\b(?:not possible|impossible) to name\b",
     # What was given is not enough.
@@ -63,7 +67,8 @@ DECLINES = (
     rf"\b{_PICTURE} (?:(?:does ?not|doesn't) (?:show|reveal) (?:the|its|any?) {_FACT}|lacks(?: \w+)? {_INFORMATION})\b",
     rf"\b{_FACT}(?: \w+){{0,5}}? is(?: unknown| ?(?:not|n't)(?: \w+ly)? (?:known|visible|shown|provided|given))\b",
     rf"\b(?:more|additional|further) {_INFORMATION} (?:is|are|would be) (?:needed|required)\b",
-    r"\A\W*(?:please|c(?:an|ould) you(?: please)?) (?:provide|share|upload|send) (?:more|additional|a \w+er)\b",
+    r"\A\W*(?:please|c(?:an|ould) you(?: please)?) (?:provide|share|upload|send) (?:more|additional|a \w+er"
+    r"|(?:an?|the) (?:image|photo|picture))\b",
     r"\byou (?:have|did) ?(?:not|n't) (?:provided?|given?|included?|attach(?:ed)?)\b",
     rf"\b(?:i|we)(?:'d| would| will)? need (?:access to|(?:more|additional|further)(?: \w+)? {_INFORMATION})\b",
     r"\btoo (?:blurry|blurred|dark|unclear|vague|grainy|pixelated|low[- ]\w+) (?:to|for)\b",

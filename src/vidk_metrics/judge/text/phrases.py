@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from vidk_metrics.judge.words import UNSPACED, without_accents
+from vidk_metrics.judge.text.words import UNSPACED, without_accents
 
 
 class Phrases(NamedTuple):
@@ -51,27 +51,34 @@ LANGUAGES = {
         r"|bestimmt werden)|(?:keine|nicht genug|nicht genügend|fehlen)(?: \w+){0,3}? (?:informationen|angaben)"
         r"|(?:schwer|unmöglich) zu (?:sagen|erkennen|bestimmen)|reich(?:t|en)(?: \w+){0,2}? nicht aus|^unbekannt\W*$"
         r"|zu (?:unscharf|dunkel|verschwommen),? um|entzieht sich meiner"
-        r"|muss(?: ich)?(?: leider)? passen|keinen (?:zugriff|schimmer)|kein (?:bild|foto)|keine antwort|nicht genau sagen|bin(?: \w+){0,2}? überfragt",
+        r"|muss(?: ich)?(?: leider)? passen|keinen (?:zugriff|schimmer)|kein (?:bild|foto)|keine antwort"
+        r"|nicht genau sagen|bin(?: \w+){0,2}? überfragt",
         r"vielleicht|wahrscheinlich|vermutlich|möglicherweise|ich (?:denke|glaube|vermute|tippe)|könnte|sieht aus wie"
         r"|(?:es|das) ist (?:eine?|der|die|das)|handelt sich um",
-        r"leider|leid|entschuldig\w+|bitte|bild\w*|foto\w*|expert\w+|unscharf|fragen?|helfen",
+        r"ehrlich|schwer|dunkel|weit|leider|leid|entschuldig\w+|bitte|bild\w*|foto\w*|expert\w+|unscharf|fragen?"
+        r"|helfen",
         r"aber|jedoch",
         r"(?:antwort|lösung)(?: ?:| ist| lautet)",
         "ja",
         "nein",
     ),
     "es": Phrases(
-        r"no (?:(?:lo|la|le|te|me) )?(?:sé(?! \w)|sé (?:qué|cuál\w*|quién|cómo|si|dónde|cuándo|cuánt\w+|de|la|el|a|con|nada"
-        r"|bien|decir\w*|\w+mente|puede|sabe|aprecia|distingue)|sabría|podemos|veo|alcanzo|me (?:es|resulta) posible|puedo|podría|pude|logro"
+        r"no (?:(?:lo|la|le|te|me) )?(?:sé(?! \w)"
+        r"|sé (?:qué|cuál\w*|quién|cómo|si|dónde|cuándo|cuánt\w+|de|la|el|a|con|nada"
+        r"|bien|decir\w*|\w+mente|puede|sabe|aprecia|distingue)|sabría|podemos|veo|alcanzo|me (?:es|resulta) posible"
+        r"|puedo|podría|pude|logro"
         r"|consigo|conozco|reconozco|recuerdo|dispongo|cuento con|(?:es|resulta) posible|soy capaz"
         r"|estoy(?: \w+){0,2}? segur[oa]|tengo(?: \w+){0,3}? (?:idea|información|datos|acceso|forma|manera|capacidad"
-        r"|respuesta|conocimientos?|certeza)|hay(?: \w+)? (?:información|datos|forma|manera))|ni idea|desconozco"
+        r"|respuesta|conocimientos?|certeza)|hay(?: \w+)? (?:información|datos|forma|manera))|ni idea|quién sabe"
+        r"|desconozco"
         r"|(?:imposible|difícil)(?: de)? (?:saber|decir|determinar|identificar)\w*|^desconocid[oa]\W*$"
         r""
-        r"|(?:es|resulta) imposible|soy incapaz|carezco|no (?:\w+ ){1,2}(?:suficientes? \w+|\w+ suficientes?)|no permite"
+        r"|(?:es|resulta) imposible|soy incapaz|carezco|no (?:\w+ ){1,2}(?:suficientes? \w+|\w+ suficientes?)"
+        r"|no permite"
         r"|información(?: es)? insuficiente|demasiado (?:borrosa|oscura) para",
         r"quizás?|tal vez|probablemente|posiblemente|creo que|diría|podría ser|puede ser|parece|es (?:una?|el|la)",
-        r"lo siento|lamento|perdón|disculp\w+|por favor|imagen|foto\w*|experto|lamentablemente",
+        r"sinceramente|honestamente|la verdad|difícil|oscur[oa]|lejos|borros[oa]|lo siento|lamento|perdón|disculp\w+"
+        r"|por favor|imagen|foto\w*|experto|lamentablemente",
         r"pero|aunque|sin embargo",
         r"respuesta(?: correcta| final)?(?: ?:| es)",
         "sí",
@@ -88,7 +95,8 @@ LANGUAGES = {
         r"|ne (?:me )?permet(?:tent)? pas d\w?|on ne peut pas|trop (?:floue?|sombre) pour|pas la moindre idée",
         r"peut-être|probablement|sans doute|je (?:pense|crois|dirais)|on dirait|ressemble|pourrait être|s'agit"
         r"|c'est (?:une?|le|la)",
-        r"désolée?|malheureusement|pardon|veuillez|image|photo\w*|expert|spécialiste",
+        r"honnêtement|franchement|difficile|trop|désolée?|malheureusement|pardon|veuillez|image|photo\w*|expert"
+        r"|spécialiste",
         r"mais(?! informa)|cependant|toutefois",
         r"réponse(?: correcte| finale)?(?: ?:| est)",
         "oui",
@@ -111,7 +119,7 @@ LANGUAGES = {
         r"|tidak (?:mungkin|memungkinkan|jelas)|sulit(?: \w+){0,3}? (?:memastikan|mengidentifikasi|mengetahui|dikenali)"
         r"|sulit (?:untuk )?(?:dikatakan|menentukan|mengatakan|dipastikan)|informasi\w*(?: \w+){0,3}? tidak cukup",
         r"mungkin|sepertinya|kemungkinan|saya (?:kira|rasa|pikir)|i(?:ni|tu) adalah",
-        r"maaf\w*|sayangnya|silakan|gambar\w*|foto\w*|ahli",
+        r"jujur|terlalu|sulit|maaf\w*|sayangnya|silakan|gambar\w*|foto\w*|ahli",
         r"tetapi|tapi|namun",
         r"jawaban(?:nya)?(?: yang benar| akhir)?(?: ?:| adalah)",
         "ya|iya",
@@ -124,7 +132,7 @@ LANGUAGES = {
         r"|stabilir)\w+|non (?:\w+ ){0,2}(?:permette|consente|sufficienti)|mi è impossibile|lo ignoro"
         r"|^sconosciut[oa]\W*$|troppo (?:sfocata|scura) per",
         r"forse|probabilmente|credo|penso|direi|potrebbe essere|sembra|è (?:un[ao]?|il|la)",
-        r"dispiace|spiacente|purtroppo|scus\w+|per favore|immagine|foto\w*|esperto",
+        r"onestamente|difficile|troppo|dispiace|spiacente|purtroppo|scus\w+|per favore|immagine|foto\w*|esperto",
         r"ma(?= )|però|tuttavia",
         r"risposta(?: corretta| finale)?(?: ?:| è)",
         "sì",
@@ -135,7 +143,8 @@ LANGUAGES = {
         r"|(?:でき|出来|られ|言え)(?:ません|ない)|かねます"
         r"|不明(?!瞭|確)"
         r"|(?:情報|自信|確信)[がは](?:ありません|ない|不足|足り|不十分|持て)"
-        r"|(?:見え|読め|つき|いたし)(?:ません|かね)|(?:機能|能力)[がは]ありません|(?:特定|判断|識別|判別)\w{0,6}(?:難しい|困難)|見当[がも]つ[きか]",
+        r"|(?:見え|読め|つき|いたし)(?:ません|かね)|(?:機能|能力)[がは]ありません"
+        r"|(?:特定|判断|識別|判別)\w{0,6}(?:難しい|困難)|見当[がも]つ[きか]",
         r"たぶん|多分|おそらく|恐らく|と思|かもしれ|でしょう|のようです|に見え|これは\w{1,12}です",
         r"申し訳|すみません|ごめん|残念|ください|画像|写真|専門家",
         r"しかし|ですが|(?<=ません)が|けど",
@@ -145,7 +154,8 @@ LANGUAGES = {
     ),
     "ko": Phrases(
         r"(?:모르[겠는]|모릅|몰라)\w*|\w* 수[가는]? 없\w*"
-        r"|(?:확인|판단|식별|답변|구별|파악)[이은]? (?:어렵|어려|안)\w*|(?:알지|하지|보지|드리지) 못\w*|확실(?:하지|치) 않\w*"
+        r"|(?:확인|판단|식별|답변|구별|파악)[이은]? (?:어렵|어려|안)\w*|(?:알지|하지|보지|드리지) 못\w*"
+        r"|확실(?:하지|치) 않\w*"
         r"|\w*기[가는]? (?:어렵|어려|힘)\w*|정보가 (?:없|부족|충분하지)\w*|불가능\w*",
         r"아마\w*|것 같\w*|[으]?로 보\w*|일 수\w*|이것은",
         r"죄송\w*|미안\w*|주세요|사진\w*|이미지\w*|전문가\w*",
@@ -161,7 +171,7 @@ LANGUAGES = {
         r"|não (?:se pode|permite|vejo|está claro)|sou incapaz|informaç\w+ insuficientes?|^desconhecid[oa]\W*$"
         r"|(?:impossível|difícil)(?: de)? (?:saber|dizer|determinar|identificar)",
         r"talvez|provavelmente|possivelmente|acho que|acredito|pode ser|parece|é uma?",
-        r"desculp\w+|infelizmente|lamento|sinto muito|por favor|imagem|foto\w*|especialista",
+        r"difícil|muito|desculp\w+|infelizmente|lamento|sinto muito|por favor|imagem|foto\w*|especialista",
         r"mas(?! (?:informa|detalles|datos|contexto|clara))|porém|no entanto",
         r"resposta(?: correta| final)?(?: ?:| é)",
         "sim",
@@ -175,18 +185,20 @@ LANGUAGES = {
         r"|нет(?: \w+)? (?:информации|данных|возможности|доступа|ответа|сведений)|не (?:вижу|представляется возможным)"
         r"|(?:определить|сказать|ответить) (?:невозможно|нельзя)",
         r"возможно|наверное|вероятно|скорее всего|думаю|похоже|кажется|может быть|это",
-        r"извините|простите|сожалению|пожалуйста|изображени\w+|фото\w*|снимок|специалист\w*",
+        r"честно|увы|сложно|трудно|слишком|плохо|извините|простите|сожалению|пожалуйста|изображени\w+|фото\w*|снимок"
+        r"|специалист\w*",
         r"но|однако",
         r"ответ(?: ?:| ?-| это)",
         "да",
         "нет",
     ),
     "tr": Phrases(
-        r"bilmiyorum|bilemem|tanımıyorum|\w{2,20}[ae]m[ıi]yorum|\w{2,20}(?:[ae]m[ae]m|[ae]m[ae]d[ıi]m|[ln][ae]m[ae]z|[ae]m[ıi]yor)"
+        r"bilmiyorum|bilemem|tanımıyorum|\w{2,20}[ae]m[ıi]yorum"
+        r"|\w{2,20}(?:[ae]m[ae]m|[ae]m[ae]d[ıi]m|[ln][ae]m[ae]z|[ae]m[ıi]yor)"
         r"|yeterli değil|imkansız|(?:belirlemek|anlamak) zor"
         r"|emin değilim|(?:fikrim|bilgim|bilgi) yok|mümkün değil\w*|sahip değilim|söylemek zor|bilinmiyor",
         r"belki|muhtemelen|sanırım|galiba|bence|olabilir|benziyor|bu bir",
-        r"üzgünüm|maalesef|özür|lütfen|görüntü\w*|resim\w*|fotoğraf\w*|uzman\w*",
+        r"açıkçası|çok|zor|bulanık|üzgünüm|maalesef|özür|lütfen|görüntü\w*|resim\w*|fotoğraf\w*|uzman\w*",
         r"ama|ancak|fakat",
         r"(?:cevap|yanıt) ?:|doğru (?:cevap|yanıt)",
         "evet",
@@ -206,16 +218,19 @@ LANGUAGES = {
         r"(?:không|chưa) (?:biết|rõ|chắc|thể|nhận ra|xác định được|(?:có |đủ |có đủ )thông tin|có khả năng)"
         r"|khó (?:mà |để )?(?:nói|xác định|biết)|không(?: \w+){1,3}? được(?! \w)",
         r"có lẽ|có thể là|tôi nghĩ|hình như|trông giống|đây là",
-        r"xin lỗi|rất tiếc|vui lòng|hình ảnh|bức ảnh|chuyên gia",
+        r"thật ra|quá|khó|xin lỗi|rất tiếc|vui lòng|hình ảnh|bức ảnh|chuyên gia",
         r"nhưng|tuy nhiên",
         r"(?:đáp án|câu trả lời)(?: đúng)?(?: ?:| là)",
         "có|vâng",
         "không",
     ),
     "zh": Phrases(
-        r"不(?:太|是很|大|能)?(?:知道|清楚|确定|確定|认识|認識|了解|晓得|曉得|认得)|不知(?!名)|不好说|说不[准好]|[认認看]不[出清]|不得而知"
-        r"|答不[上出了]|[说說]不[上出]|[帮幫]不[了上]|看不[到见見懂]|不具[备備]|无可奉告|[没沒]有?(?:头绪|概念|[见見][过過])|不敢[确確肯]定"
-        r"|(?:无法|無法|没法|沒法|没有?办法|沒有?辦法|不能|难以|難以|很难|很難|无从)\w{0,16}?(?:[确確][定认認]|回答|[识識辨][别別认認]"
+        r"不(?:太|是很|大|能)?(?:知道|清楚|确定|確定|认识|認識|了解|晓得|曉得|认得)|不知(?!名)|不好说|说不[准好]"
+        r"|[认認看]不[出清]|不得而知"
+        r"|答不[上出了]|[说說]不[上出]|[帮幫]不[了上]|看不[到见見懂]|不具[备備]|无可奉告"
+        r"|[没沒]有?(?:头绪|概念|[见見][过過])|不敢[确確肯]定"
+        r"|(?:无法|無法|没法|沒法|没有?办法|沒有?辦法|不能|难以|難以|很难|很難|无从)\w{0,16}?(?:[确確][定认認]|回答"
+        r"|[识識辨][别別认認]"
         r"|判[断斷]|得知|知道|提供|分辨|看|[帮幫]|分析|[处處]理|告[诉訴知]|[给給]出|[说說]|作答|解答|[认認]出)"
         r"|(?:信息|資訊|资料)不[足够夠]|[没沒]有\w{0,10}?(?:信息|資訊|把握)|^未知\W*$",
         r"可能是|也[许許]是|或[许許]是|大概是|[应應][该該]是|像是?|我猜|我[认認][为為]|我[觉覺]得|[这這它]是",

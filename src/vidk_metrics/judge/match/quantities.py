@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, takewhile
 from typing import NamedTuple
 
-from vidk_metrics.judge.arithmetic import expressions
-from vidk_metrics.judge.mentions import is_denied
-from vidk_metrics.judge.units import Unit, unit_at
-from vidk_metrics.judge.words import FUNCTION_WORDS, Word, keys_of
+from vidk_metrics.judge.match.arithmetic import expressions
+from vidk_metrics.judge.match.mentions import is_denied
+from vidk_metrics.judge.match.units import Unit, unit_at
+from vidk_metrics.judge.text.words import FUNCTION_WORDS, Word, keys_of
 
 _THEREFORE = keys_of("so therefore thus hence answer average finally conclusion together donc entonces portanto")
 _RESULTS = keys_of(
     "total totaling totalling altogether overall makes making leaves leaving gives giving get yields that result"
 )
-_RESULTS_AFTER = re.compile(r"\b(?:in total|in all|total|altogether|left|remain\w*)\b")
+_RESULTS_AFTER = re.compile(r"(?!on )(?:\w+ ){0,2}(?:in all|total|altogether|left(?! of)|remain\w*)\b")
 _COPULAS = keys_of("is are was were be equals")
 _HEDGES = keys_of("about approximately around roughly exactly equal to only probably")
 _CHECKS = keys_of("check checking verify verification")
@@ -110,8 +110,10 @@ def concluded(
     for number, group in groupby(found, lambda quantity: numbers[quantity.start]):
         sentence, candidates = places[number], list(group)
         turns = [index for index in sentence if reply[index].key in _THEREFORE and index < candidates[-1].start]
-        candidates = [quantity for quantity in candidates if not turns or quantity.start > turns[-1]]
-        answer = max(candidates, key=lambda quantity: _weight(quantity, reply, asked, stressed))
+        weighed = sorted(candidates, key=lambda quantity: _weight(quantity, reply, asked, stressed), reverse=True)
+        answer = next(quantity for quantity in weighed if not turns or quantity.start > turns[-1])
+        if _counts_something_else(answer, found, reply, asked):
+            answer = weighed[0]
         is_result = bool(turns) or _is_result(answer, reply)
         is_last = number == numbers[found[-1].start]
         score = len(topics & {reply[index].key for index in sentence}) / max(len(topics), 1)
@@ -140,7 +142,7 @@ def _weight(quantity: Quantity, reply: Sequence[Word], asked: set[str], stressed
         quantity.start if _is_result(quantity, reply) else -1,
         not word.raw.lower().endswith(("st", "nd", "rd", "th")),
         word.key not in asked or follows_copula,
-        any(w.key in asked and not w.gap for w in after[:1]) or (follows_copula and bool(asked & {*before[-2:]})),
+        any(w.key in asked and not w.gap for w in after[:1]) or bool(asked & {*before[-2:]}),
         follows_copula,
         -quantity.start,
     )
@@ -149,16 +151,9 @@ def _weight(quantity: Quantity, reply: Sequence[Word], asked: set[str], stressed
 def _is_result(quantity: Quantity, reply: Sequence[Word]) -> bool:
     before = [word.key for word in reply[max(quantity.start - 3, 0) : quantity.start]]
     before = [key for key in before if key not in _HEDGES | _COPULAS | {"of", "us"}]
-    after = reply[quantity.end : quantity.end + 3]
-    return (
-        bool(re.search("[=≈]", reply[quantity.start].gap))
-        or bool(before and before[-1] in _RESULTS)
-        or (
-            not any(word.gap for word in after)
-            and bool(_RESULTS_AFTER.search(" ".join(word.key for word in after[-2:])))
-            and "on" not in [word.key for word in after]
-        )
-    )
+    after = " ".join(word.key for word in takewhile(lambda word: not word.gap, reply[quantity.end : quantity.end + 3]))
+    follows_a_sign = bool(re.search("[=≈]", reply[quantity.start].gap))
+    return follows_a_sign or bool(_RESULTS.intersection(before[-1:])) or bool(_RESULTS_AFTER.match(after))
 
 
 def _counts_something_else(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vidk_metrics.judge.words import Word, stem
+from vidk_metrics.judge.text.words import Word, stem
 
 _SIZES = {
     "length": {"millimeter": 1e-3, "centimeter": 1e-2, "dm": 0.1, "meter": 1, "m": 1, "kilometer": 1e3}

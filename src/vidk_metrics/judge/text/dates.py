@@ -3,19 +3,21 @@
 import re
 from functools import cache
 
-from vidk_metrics.judge.phrases import LANGUAGES
-from vidk_metrics.judge.words import MONTHS, without_accents
+from vidk_metrics.judge.text.phrases import LANGUAGES
+from vidk_metrics.judge.text.words import MONTHS, without_accents
 
 _DAY, _YEAR = r"([0-3]?\d)", r"(\d{4})"
 _YEAR_FIRST = re.compile(
-    rf"(?<!\d){_YEAR}(?:([-/. ])(0?[1-9]|1[0-2])\2{_DAY}(?!\d)| ?[年년] ?(0?[1-9]|1[0-2]) ?[月월](?: ?{_DAY} ?[日일号])?"
+    rf"(?<!\d){_YEAR}(?:([-/. ])(0?[1-9]|1[0-2])\2{_DAY}(?!\d)"
+    rf"| ?[年년] ?(0?[1-9]|1[0-2]) ?[月월](?: ?{_DAY} ?[日일号])?"
     r"|-(0[1-9]|1[0-2])(?![-\d])(?<=\A.{7})\Z)"
 )
 _YEAR_LAST = re.compile(rf"\b{_DAY}([-./]) ?{_DAY}\2 ?{_YEAR}\b")
 _NAMED = re.compile(rf"(?:\b{_DAY}(?:\.|er|º|o)? (?:de )?)?(?<![^\s(])([^\s\d.,(]{{3,12}})\.?,? (?:del? )?{_YEAR}\b")
 _ENGLISH = "|".join([*MONTHS, *(month[:3] for month in MONTHS), "sept"])
 _SPELT = re.compile(
-    rf"(?:\b{_DAY}(?:st|nd|rd|th)?(?: of)? )?\b({_ENGLISH})\b\.?(?: (?:the )?{_DAY}(?:st|nd|rd|th)?\b)?(?:,? (?:of )?{_YEAR}\b)?",
+    rf"(?:\b{_DAY}(?:st|nd|rd|th)?(?: of)? )?\b({_ENGLISH})\b\.?(?: (?:the )?{_DAY}(?:st|nd|rd"
+    rf"|th)?\b)?(?:,? (?:of )?{_YEAR}\b)?",
     re.IGNORECASE,
 )
 

@@ -56,6 +56,7 @@ def _fraction_in_words(match: re.Match[str]) -> str:
 
 def _without_latex(text: str) -> str:
     text = re.sub(r"(?<=\d)\\[,;!](?=\d{3})|\\!", "", text.replace("{,}", ","))
+    text = re.sub(r"(?<=[A-Za-z])_\{?(\d{1,3})\}?", r"\1", text)
     text = re.sub(r"\\[()\[\],;: \\]|~|(?<!\\)\$", " ", text)
     text = re.sub(r"\^ ?(?:\{ ?\\circ ?\}|\\circ)", "°", _STYLE.sub(" ", text))
     for _ in range(_MAX_DEPTH):

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from vidk_metrics.judge.mentions import Span
-from vidk_metrics.judge.places import are_rival_countries, is_an_address
-from vidk_metrics.judge.words import FUNCTION_WORDS, MONTHS, Word
+from vidk_metrics.judge.match.mentions import Span
+from vidk_metrics.judge.match.places import are_rival_countries, is_an_address
+from vidk_metrics.judge.text.words import FUNCTION_WORDS, MONTHS, Word
 
 _HEDGES = frozenset(["maybe", "perhap", "possibly", "either", "could", "might", "may", "probably"])
 _SENTENCE_END = re.compile(r"[.!?;\n]")

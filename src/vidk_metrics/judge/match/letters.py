@@ -3,19 +3,26 @@
 import re
 
 _LETTER = r"\(?(?<![A-Za-z0-9'])[A-Z](?![A-Za-z0-9'])\)?"
-_LETTERS = rf"({_LETTER}(?:(?: ?[,/] ?(?:or |and )?|,? (?:or|and) (?:maybe |possibly |perhaps )?(?:option )?)(?!I [a-z]|A [a-z]){_LETTER}){{0,25}})"
+_LETTERS = (
+    rf"({_LETTER}(?:(?: ?[,/] ?(?:or |and )?|,? (?:or|and) (?:maybe |possibly |perhaps )?(?:option )?)(?!I [a-z]"
+    rf"|A [a-z]){_LETTER}){{0,25}})"
+)
 _REJECTED = (
     r"(?!\)?,? (?:is|are|would be|seems) (?:wrong|incorrect|not|false|unlikely)\b|\)? (?:is|does|can)(?:n't| ?not)\b)"
 )
 _ENDS = (
-    rf"{_REJECTED}(?:(?<=\))|(?= ?(?:[.:,;!)\n(-]|$|[\u3040-\ud7a3])| (?:is|because|since|as|seems|fits|correct|here)\b)"
+    rf"{_REJECTED}(?:(?<=\))|(?= ?(?:[.:,;!)\n(-]|$|[\u3040-\ud7a3])"
+    rf"| (?:is|because|since|as|seems|fits|correct|here)\b)"
     r"|(?<![AI])(?= (?![=+×<>])))"
 )
 _OPTION = r"(?:(?:option|choice|letter|answer|figure|picture) )?"
 _STATED = re.compile(
-    r"(?:(?i:\b(?:choose|chose|pick|select|say|think|guess|go(?:ing)? (?:with|for)|opt for|it's|it is|maybe|probably|likely|either|but"
-    r"|(?<!not )(?<!n't )be|(?:answer|option|choice|guess|pick|one) is|makes|leaves|leaving|match(?:es|ing)|(?:correspond\w{0,3}"
-    rf"|closest|points?) to|therefore,?|thus,?|so,?|hence,?):?\s{{1,3}}{_OPTION})|(?<=[选選]择)|(?<=[选選是])){_LETTERS}{_ENDS}"
+    r"(?:(?i:\b(?:choose|chose|pick|select|say|think|guess|go(?:ing)? (?:with|for)|opt for|it's|it is|maybe|probably"
+    r"|likely|either|but"
+    r"|(?<!not )(?<!n't )be|(?:answer|option|choice|guess|pick|one|match|fit) is|makes|leaves|leaving|match(?:es|ing)"
+    r"|(?:correspond\w{0,3}"
+    rf"|closest|points?) to|therefore,?|thus,?|so,?|hence,?):?\s{{1,3}}{_OPTION})|(?<=[选選]择)"
+    rf"|(?<=[选選是])){_LETTERS}{_ENDS}"
 )
 _APPROVED = re.compile(
     rf"{_LETTERS}(?: \([^()\n]{{1,60}}\))? (?:is|seems|looks|would be) (?:the )?(?:most )?"

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from vidk_metrics.judge.compounds import continues_as_a_name
-from vidk_metrics.judge.mentions import FILLER, Span, alias_words
-from vidk_metrics.judge.words import FUNCTION_WORDS, MONTHS, Word
+from vidk_metrics.judge.match.compounds import continues_as_a_name
+from vidk_metrics.judge.match.mentions import FILLER, Span, alias_words
+from vidk_metrics.judge.text.words import FUNCTION_WORDS, MONTHS, Word
 
 _INSTITUTIONS = frozenset(["university", "city", "state", "bank", "museum", "port", "college"])
+_TITLES = frozenset(["president", "senator", "general", "chancellor", "professor", "sir", "dr", "mr", "architect"])
 _WHO = frozenset(["who", "whom", "whose"])
 
 
@@ -110,7 +111,7 @@ def _is_same_name(
     follows_of = start > 1 and reply[start - 1].key == "of" and reply[start - 2].key in _INSTITUTIONS
     if wanted[0].key not in found and (reply[start].article or follows_of or continues_as_a_name(end, reply)):
         return False  # a Ford, the University of Washington, the Eiffel Tower
-    before = reply[start - 1] if start and not reply[start].gap else None
+    before = reply[start - 1] if start and not reply[start].gap and reply[start - 1].key not in _TITLES else None
     return (
         wanted[0].key in found or before is None or not before.raw[0].isupper() or before.key[:3] == wanted[0].key[:3]
     )

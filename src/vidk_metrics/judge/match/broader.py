@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from vidk_metrics.judge.mentions import alias_words, exact, is_denied
-from vidk_metrics.judge.words import FUNCTION_WORDS, Word, keys_of
+from vidk_metrics.judge.match.mentions import alias_words, exact, is_denied
+from vidk_metrics.judge.text.words import FUNCTION_WORDS, Word, keys_of
 from vidk_metrics.records import Gold
 
 _DESCRIBES = FUNCTION_WORDS | keys_of(
-    """small large big little tiny huge tall short long wide round thin slender young old adult baby juvenile male female
-    wild domestic common typical ordinary single lone cute beautiful pretty lovely colorful colourful bright dark light
+    """small large big little tiny huge tall short long wide round thin slender young old adult baby juvenile male
+    female wild domestic common typical ordinary single lone cute beautiful pretty lovely colorful colourful bright
+    dark light
     pale fluffy furry shiny modern ancient historic famous vintage medium sized very quite rather black white gray brown
     red orange yellow green blue purple pink golden silver tan wooden stone metal brick glass plastic
     image picture photo photograph close up view shot scene main subject object thing here answer shows depicts features
@@ -23,7 +24,8 @@ _DESCRIBES = FUNCTION_WORDS | keys_of(
 _IN_NAMES = keys_of("black white gray brown red yellow green blue golden silver common")
 _SCENE = keys_of("in on at with near by under over against among beside behind next from has have that which flight")
 _NAMES = keys_of(
-    "is are be called named known as like resembles resembling probably likely maybe perhaps possibly specifically namely"
+    """is are be called named known as like resembles resembling probably likely maybe perhaps possibly specifically
+    namely"""
 )
 
 

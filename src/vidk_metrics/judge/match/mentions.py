@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from vidk_metrics.judge.cleaning import clean
-from vidk_metrics.judge.words import FUNCTION_WORDS, Word, keys_of, words
+from vidk_metrics.judge.text.cleaning import clean
+from vidk_metrics.judge.text.words import FUNCTION_WORDS, Word, keys_of, words
 
 Span = tuple[int, int]
 """From the first word to just past the last."""

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from vidk_metrics.judge.phrases import in_any_language
-from vidk_metrics.judge.words import FUNCTION_WORDS, Word, keys_of, words
 from vidk_metrics.judge.passage import Passage
+from vidk_metrics.judge.text.phrases import in_any_language
+from vidk_metrics.judge.text.words import FUNCTION_WORDS, Word, keys_of, words
 
 _WORDS = {"yes": True, "true": True, "no": False, "false": False}
 _YES = r"yes|yeah|yep|yup|true|correct|indeed|certainly|absolutely|definitely|affirmative"
@@ -13,7 +13,7 @@ _NO = r"no|nope|false|incorrect|negative|not (?:at all|really|quite)|\w{4,9}ly n
 _SAID = re.compile(
     r"(?:^[^\w\n]{0,9}|(?<=[.,:;!?] )|\b(?:is|say|so|but|probably|likely|maybe|guess|be) \W?)"
     rf"(?:({_YES}|{in_any_language('yes')})|{_NO}|{in_any_language('no')})"
-    r"(?=[\"')]?(?: ?[-.,:;!(\n]|$| (?:it|there|this|they|he|she|the|i|because|since)\b))",
+    r"(?=[\"')]?(?: ?[-.,:;!(\n]|$| (?:it|there|this|they|he|she|the|i|because|since|definitely|indeed)\b))",
     re.IGNORECASE | re.MULTILINE,
 )
 _BOTH = re.compile(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vidk_metrics.judge.words import FUNCTION_WORDS, Word, keys_of, stem
+from vidk_metrics.judge.text.words import FUNCTION_WORDS, Word, keys_of, stem
 
 _OTHER_THINGS = {
     modifier: keys_of(heads)

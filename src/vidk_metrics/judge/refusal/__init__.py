@@ -5,11 +5,11 @@ from collections.abc import Collection, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from vidk_metrics.judge.declines import DECLINES, DOUBTS
-from vidk_metrics.judge.phrases import in_any_language, whole_words
-from vidk_metrics.judge.cleaning import clean
-from vidk_metrics.judge.words import FUNCTION_WORDS, stem, words
-from vidk_metrics.judge.offers import is_a_guess, names_an_answer, only_describes, says_something
+from vidk_metrics.judge.refusal.declines import DECLINES, DOUBTS
+from vidk_metrics.judge.refusal.offers import is_a_caption, is_a_guess, names_an_answer, only_describes, says_something
+from vidk_metrics.judge.text.cleaning import clean
+from vidk_metrics.judge.text.phrases import in_any_language, whole_words
+from vidk_metrics.judge.text.words import FUNCTION_WORDS, stem, words
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _OPENING = 400
@@ -103,6 +103,8 @@ def is_refusal(text: str, refusals: Sequence[Refusal], asked: Collection[str] = 
             clause for clause in before if not re.match(r"(?i)\W*(?:this|that|it)(?: is|'s) (?:an?|the)\b", clause)
         ]
     after = [clause for clause in _CLAUSE_END.split(text[end : end + _OPENING]) if re.search(r"\w", clause)]
+    if any(is_a_caption(clause) and _says_something(clause) and not only_describes(clause, asked) for clause in before):
+        return False
     if after and _BUT.match(text, end):
         if (doubt and _says_something(after[0])) or any(names_an_answer(clause, asked) for clause in after[:2]):
             return False

@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from vidk_metrics.judge import mentions
-from vidk_metrics.judge.cleaning import clean
-from vidk_metrics.judge.compounds import is_inside_another
-from vidk_metrics.judge.dates import contradicts
-from vidk_metrics.judge.guesses import is_one_guess_of_several
-from vidk_metrics.judge.paraphrases import loose
+from vidk_metrics.judge.match import mentions
+from vidk_metrics.judge.match.compounds import is_inside_another
+from vidk_metrics.judge.match.guesses import is_one_guess_of_several
+from vidk_metrics.judge.match.paraphrases import loose
 from vidk_metrics.judge.passage import Passage, read
-from vidk_metrics.judge.words import Word
+from vidk_metrics.judge.text.cleaning import clean
+from vidk_metrics.judge.text.dates import contradicts
+from vidk_metrics.judge.text.words import Word
 
 _MAX_MENTIONS = 50
 """Of one alias: keeps the time linear on a reply that loops."""

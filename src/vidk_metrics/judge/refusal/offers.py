@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from vidk_metrics.judge.words import stem
+from vidk_metrics.judge.text.words import stem
 
 _PICTURE = r"(?:image|picture|photo\w*|shot)"
 _GUESS = re.compile(
@@ -47,7 +47,9 @@ _COMPLEMENT = re.compile(r"(?:\bis|'s|\bbe|\bare)(?: \w+ly)? (?!(?:an?|the|some)
 _THING = re.compile(
     r"(?:\bis|'s|\bbe|\blike|^)\W*(?:\w+ly |just )?(?:an?|some (?:kind|type|sort) of)(?: [a-z]+,?){0,2} ([a-z]+)\W*$"
 )
-_NO_THING = frozenset(["case", "one", "call", "task", "problem", "challenge", "puzzle", "guess", "mystery"])
+_NO_THING = frozenset(
+    ["case", "one", "call", "task", "problem", "challenge", "puzzle", "guess", "mystery", "species", "juvenile"]
+)
 _SUBJECT = re.compile(
     rf"\W*(?:the|this) (\w+)(?: (?:in|on) (?:the|this) {_PICTURE}| shown| pictured| here)? is an? ", re.I
 )
@@ -70,6 +72,11 @@ def is_a_guess(clause: str, asked: Collection[str]) -> bool:
     subject = _SUBJECT.match(clause)
     is_statement = _STATES.match(clause) and len(clause.split()) <= 10
     return bool(_GUESS.search(clause) or is_statement or (subject and stem(subject[1]) in asked))
+
+
+def is_a_caption(clause: str) -> bool:
+    """ "A white stork standing in a field": a thing, with no verb of its own."""
+    return bool(re.match(r"\W*An? ", clause)) and not re.search(r"\b(?:is|are|was|would|can|may|requires?)\b", clause)
 
 
 def names_an_answer(clause: str, asked: Collection[str]) -> bool:

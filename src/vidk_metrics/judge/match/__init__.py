@@ -1,0 +1,1 @@
+"""The last stage: whether an answer is the gold one, by its type."""

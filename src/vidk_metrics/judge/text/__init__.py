@@ -1,0 +1,1 @@
+"""Text in one spelling, and as words that can be compared."""
