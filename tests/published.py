@@ -31,11 +31,15 @@ def infoseek(data):
     return cases, [bool(row["judge_correct"]) for row in rows], [bool(row["official_correct"]) for row in official]
 
 
+def read_rows(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
+
+
 def half(path, held_out):
     """One half of a file of replies. The rules were written without reading the errors of the held-out half."""
-    rows = [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
-    random.Random(0).shuffle(rows)
-    return rows[len(rows) // 2 :] if held_out else rows[: len(rows) // 2]
+    found = read_rows(path)
+    random.Random(0).shuffle(found)
+    return found[len(found) // 2 :] if held_out else found[: len(found) // 2]
 
 
 def case(row):
