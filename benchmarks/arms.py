@@ -14,12 +14,15 @@ from pathlib import Path
 import torch
 
 from vidk_metrics.judge import load_judge
+from vidk_tasks.engines.cached import CachedEngine
 from vidk_tasks.engines.local import LocalEngine
 from vidk_tasks.engines.local.attention import quick_attention
 from vidk_tasks.engines.local.stock import StockRunner
-from vidk_tasks.evaluate.asking import answered
+from vidk_tasks.evaluate.asking import Asking, judged_rows
 from vidk_tasks.labels.probe import Prober, ProbeSettings
-from vidk_tasks.prompts import Prompt, pictures
+from vidk_tasks.prompts import prompt_for
+from vidk_tasks.prompts.chat import pictures
+from vidk_tasks.settings import read_settings
 from vidk_tasks.sources import load
 
 SAMPLES, EPOCHS = 10, 3
@@ -51,16 +54,20 @@ class Setup:
         return min(self.rows, 8 if self.device == "cpu" else 16)
 
     def prompt(self, kind):
-        return Prompt(kind, max_new_tokens=self.new_tokens)
+        return prompt_for(kind, read_settings(), max_new_tokens=self.new_tokens)
 
 
 def probe(setup):
     settings = ProbeSettings(max_new_tokens=setup.new_tokens)
-    return lambda: Prober(setup.engine, load_judge("rules"), settings)(setup.asked, None)
+    return lambda: Prober(CachedEngine(setup.engine), load_judge("rules"), settings)(setup.asked, None)
 
 
 def fewshot(setup):
-    return lambda: answered(setup.engine, setup.prompt("fewshot"), setup.asked, None, load_judge("rules"))
+    def work():
+        replies = Asking(CachedEngine(setup.engine), setup.prompt("fewshot"), setup.asked).replies()
+        judged_rows(setup.asked, [sample for [sample] in replies.groups], None, load_judge("rules"))
+
+    return work
 
 
 def stock_probe(setup):

@@ -13,6 +13,7 @@ from stand_in import StandIn
 from vidk_metrics.judge import load_judge
 from vidk_tasks.build import build
 from vidk_tasks.build.settings import BuildSettings
+from vidk_tasks.engines.cached import CachedEngine
 from vidk_tasks.engines.local import LocalEngine
 from vidk_tasks.sources import DEMO, load
 from vidk_tasks.sources.files import read_questions
@@ -48,5 +49,5 @@ def pairs(path, out, count):
     """A built folder whose replies are a stand-in's: only their lengths matter to the time."""
     source = load(str(path))
     settings = BuildSettings(known_share=None, train=count, val=0, test=1)
-    build(source, out, StandIn(source.questions), load_judge("rules"), settings)
+    build(source, out, CachedEngine(StandIn(source.questions)), load_judge("rules"), settings)
     return out

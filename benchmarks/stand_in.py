@@ -3,24 +3,24 @@
 from random import Random
 
 from vidk_metrics.records import ModelId
-from vidk_tasks.engines import Sample
-from vidk_tasks.prompts import pictures
+from vidk_metrics.samples import Sample
+from vidk_tasks.engines.engine import Engine
+from vidk_tasks.prompts.chat import pictures
 
 
-class StandIn:
+class StandIn(Engine):
     """Knows about half of the questions, and the others now and then."""
 
     id = ModelId(name="stand-in", digest="stand-in")
-    batch_size, remote, image_splitting = 16, False, False
+    fingerprint = {"kind": "stand-in"}
+    capabilities = frozenset({"sampling"})
+    batch_size = 16
 
     def __init__(self, questions):
         self._answers = {}
         for question in questions:
             self._answers.setdefault(question.image.name, []).append(question)
         self.asked = 0
-
-    def base(self):
-        return self
 
     def generate(self, chats, max_new_tokens, seeds=None):
         self.asked += len(chats)

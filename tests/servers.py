@@ -44,17 +44,18 @@ def fast_dtype():
 
 @contextmanager
 def mock(answer):
-    """`answer(request)` gives a text, a list of choices, or an HTTP status. Yields the URL and the requests."""
+    """`answer(request)` gives a text, choices, a whole body, or an HTTP status, with or without a message.
+
+    Yields the URL and the requests.
+    """
     requests = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             requests.append(request := json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            found = answer(request)
-            choices = [choice(found)] if isinstance(found, str) else found
-            failed = isinstance(found, int)
-            body = json.dumps({"error": {"message": "mock"}} if failed else {"choices": choices}).encode()
-            self.send_response(found if failed else 200)
+            status, found = _response(answer(request))
+            body = json.dumps(found).encode()
+            self.send_response(status)
             for header in (("Content-Type", "application/json"), ("Content-Length", len(body)), ("retry-after-ms", 1)):
                 self.send_header(*header)
             self.end_headers()
@@ -77,11 +78,21 @@ def mock(answer):
             server.shutdown()
 
 
-def choice(text, logprob=None):
+def _response(found):
+    if isinstance(found, int | tuple):
+        status, message = found if isinstance(found, tuple) else (found, "mock")
+        return status, {"error": {"message": message}}
+    if isinstance(found, dict):
+        return 200, found
+    choices = [choice(found)] if isinstance(found, str) else found
+    return 200, {"choices": choices, "usage": {"prompt_tokens": 100, "completion_tokens": 3 * len(choices)}}
+
+
+def choice(text, logprob=None, finish_reason="stop", **message):
     logprobs = None if logprob is None else {"content": [{"token": text, "logprob": logprob}]}
     return {
         "index": 0,
-        "finish_reason": "stop",
-        "message": {"role": "assistant", "content": text},
+        "finish_reason": finish_reason,
+        "message": {"role": "assistant", "content": text, **message},
         "logprobs": logprobs,
     }

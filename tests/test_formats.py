@@ -5,9 +5,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import evaluate, read_jsonl, vidk, vidk_train
+from support import evaluate, read_jsonl, vidk, vidk_train, write_jsonl
 
 from vidk_metrics.compare.runs import latest_by_task
+from vidk_metrics.errors import VidkError
+from vidk_metrics.judge import load_judge
 from vidk_metrics.storage import FORMAT
 from vidk_tasks import Assistant
 
@@ -19,13 +21,44 @@ def stored(request, tmp_path, monkeypatch):
 
 
 def samples(folder):
-    return {row["id"]: row["samples"] for row in read_jsonl(Path(folder, "labels.jsonl"))}
+    rows = read_jsonl(Path(folder, "labels.jsonl"))
+    return {row["id"]: [(s["text"], s["logprob"], s["finished"], s["verdict"]) for s in row["samples"]] for row in rows}
 
 
-def test_the_cache_still_spares_the_probe():
+def test_the_cache_still_spares_the_probe(caplog):
     """Its samples are a stand-in's, which the random model could not give again."""
     vidk("probe", "questions/questions.jsonl", "--model", "model", "--out", "again", "--max-new-tokens", 8)
     assert samples("again") == samples("probed")
+    assert "their dtype and back end are unknown; delete cache/labels/" in caplog.text
+
+
+def test_edited_labels_of_a_built_folder_are_found(monkeypatch):
+    labels = Path("built/labels.jsonl")
+    labels.write_text(labels.read_text().replace('"known": false', '"known": true', 1))
+    monkeypatch.setenv("VIDK_DATA", "built")
+    with pytest.raises(VidkError, match=r"labels\.jsonl is missing or has changed"):
+        evaluate(["vidk_zeroshot"], "pretrained=checkpoint")
+
+
+@pytest.mark.parametrize("labels", ["probed", "built"])
+def test_a_new_accepted_answer_strands_no_labels_and_the_trained_rows_are_found(labels, monkeypatch):
+    file = Path("questions/questions.jsonl")
+    write_jsonl(file, [row | {"answers": ["teapot", *row["answers"]]} for row in read_jsonl(file)])
+    monkeypatch.setenv("VIDK_DATA", str(file))
+    monkeypatch.setenv("VIDK_LABELS", labels)
+    run = evaluate(["vidk_zeroshot"], "pretrained=checkpoint")["vidk"]["runs"]["vidk_zeroshot"]
+    stored = samples("probed")
+    right = [
+        sum(verdict == "correct" or "teapot" in text for text, *_, verdict in stored[r["id"]]) for r in run["rows"]
+    ]
+    assert [row["mastery"] for row in run["rows"]] == [count / 10 for count in right]
+    assert ("3 of these questions were trained on." in run["notes"]) == (labels == "built")
+
+
+def test_a_run_can_be_judged_again_and_gates_a_new_one():
+    assert vidk("score", "run", "--out", "again").status == 0
+    assert latest_by_task(Path("again"))["vidk_zeroshot"].labels.settings["judge"] == load_judge().name
+    assert vidk("gate", "again", "--baseline", "baseline.json").status == 0
 
 
 @pytest.mark.parametrize("labels", ["", "probed", "built", "run", "baseline.json"])

@@ -6,9 +6,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic.dataclasses import dataclass
+
 from vidk_metrics.errors import VidkError, warn
 from vidk_metrics.judge import Judge
-from vidk_metrics.records import Data, Gold, Judgement, ModelId, Row, Run, Stored
+from vidk_metrics.records import LENIENT, Data, Gold, Judgement, ModelId, Row, Run, Stored
 from vidk_metrics.storage import FORMAT, digest, parse_record
 from vidk_metrics.tables import Fields, parse_columns, read_records
 from vidk_metrics.tables.cells import as_json
@@ -19,6 +21,14 @@ _GOLD = ("question", "answers", "choices", "range", "broader")
 _OF_JUDGEMENT = {"detail": "judge_detail", "judged": "judged", "too_general": "too_general", "corrected": "corrected"}
 """What a graded file calls the parts of a judgement, which it has only where they say something."""
 _LONGEST_PATH = 1000
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, config=LENIENT)
+class _Asked(Gold):
+    image: str | None = None
+
+    def picture_names(self) -> set[str]:
+        return {self.image, self.image.rpartition("/")[2]} if self.image else set()
 
 
 class Reply(NamedTuple):
@@ -84,9 +94,9 @@ def _reply(fields: Fields, verdict: Any = "unscored", **judgement: Any) -> Reply
     if isinstance(embedded := fields.get("image"), dict) and embedded.get("bytes"):
         fields["image"] = embedded["bytes"]
     fields = as_json(fields)
-    gold = Gold(**{name: fields[name] for name in _GOLD if name in fields}).require_answer()
     image = str(fields["image"]) if fields.get("image") else None
     picture = digest(image) if image and len(image) > _LONGEST_PATH else image
+    gold = _Asked(id=fields["id"], image=picture, **{n: fields[n] for n in _GOLD if n in fields}).require_answer()
     entity, known = fields.get("entity"), fields.get("known")
     row = Row(
         id=fields["id"],

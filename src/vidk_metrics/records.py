@@ -16,6 +16,7 @@ Scoring = Literal["labels", "refusal", "logprob"]
 """How a task is scored: by Eq. 4-6, by its refusal rate (Figure 3), or by the forced refusal (Table 3)."""
 
 PAPER_MIX = 0.6
+MAX_NEW_TOKENS = 64
 REFUSAL = "I don't know."
 
 
@@ -44,6 +45,7 @@ LENIENT = ConfigDict(coerce_numbers_to_str=True, protected_namespaces=())
 class Gold:
     """A question and what counts as its answer: all that a judge may see beside the reply."""
 
+    id: str = ""
     question: str
     answers: Texts = ()
     choices: Annotated[tuple[str, ...], BeforeValidator(_choices)] = ()
@@ -83,13 +85,17 @@ class Gold:
             return f"{ascii_uppercase[index]}. {self.choices[index]}"
         return f"{sum(self.range) / 2:g}" if self.range and not self.answers else self.answers[0]
 
-    def key_with(self, image: str | None) -> str:
+    def key_with(self, image: str | None, answers: tuple[str, ...] | None = None) -> str:
         """The same for the same question about the same picture, whatever its id or its file."""
-        return digest(image, self.question, self.answers, self.choices, self.range)
+        return digest(image, self.question, answers or self.answers, self.choices, self.range)
 
     def question_key_with(self, image: str | None) -> str:
         """As `key_with`, but it stays the same when the accepted answers change."""
         return digest(image, self.question, self.choices)
+
+    def picture_names(self) -> set[str]:
+        """What a user might call its picture, where that is known."""
+        return set()
 
     def require_answer(self) -> Self:
         if not self.answers and not self.range:
@@ -168,6 +174,8 @@ class LabelSource(BaseModel):
 
     model: ModelId
     settings: dict[str, Any] = {}
+    engine: dict[str, Any] | None = None
+    """The fingerprint of what drew the samples, by which they are found in the cache."""
 
 
 class Data(BaseModel):

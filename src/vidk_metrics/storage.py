@@ -22,6 +22,7 @@ Record = TypeVar("Record", bound=BaseModel)
 
 
 def cache_dir() -> Path:
+    """The one variable that is read where it is needed: it says where things are, and changes no result."""
     return Path(os.environ.get("VIDK_CACHE") or user_cache_path("vidk")).expanduser()
 
 
@@ -83,6 +84,17 @@ def read_json(path: Path) -> Any:
         raise VidkError(f"{path} is not valid JSON ({cause(error)}).") from error
 
 
+def read_jsonl(path: Path) -> Iterator[Any]:
+    """Of a file that vidk wrote."""
+    try:
+        with path.open(encoding="utf-8") as file:
+            yield from map(json.loads, file)
+    except OSError as error:
+        raise VidkError(f"Cannot read {path} ({error.strerror}).") from error
+    except ValueError as error:
+        raise VidkError(f"{path} is damaged ({cause(error)}).") from error
+
+
 def parse_record(kind: type[Record], data: Any, where: object) -> Record:
     """Validate something that vidk stored, refusing a format from a later release."""
     version = data.get("vidk_format") if isinstance(data, dict) else None
@@ -107,13 +119,13 @@ class Journal:
     one line, so a kill or a full disk loses the whole of the last update and nothing else.
     """
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._file = folder / f"{uuid.uuid4().hex}.jsonl"
+    def __init__(self, folder: Path | None, others: Iterable[Path] = ()) -> None:
+        """`others` are read too. Without a folder, it lives in memory."""
+        self.folder, self._name = folder, uuid.uuid4().hex
         self._lock = threading.Lock()
         self._values: dict[str, str] = {}  # kept as JSON: a fraction of the memory
-        for path in sorted(folder.glob("*.jsonl")):
-            with path.open("rb") as file:
+        for path in (path for place in (folder, *others) if place for path in sorted(place.glob("*.jsonl"))):
+            with suppress(FileNotFoundError), path.open("rb") as file:
                 for line in file:
                     with suppress(ValueError, KeyError, TypeError):
                         entry = json.loads(line)
@@ -130,17 +142,21 @@ class Journal:
         if not values:
             return
         with self._lock:
-            try:
-                self.folder.mkdir(parents=True, exist_ok=True)
-                with self._file.open("a", encoding="ascii") as file:
-                    file.write(json.dumps({"vidk_format": FORMAT, "values": values}) + "\n")
-            except OSError as error:
-                self._file = self.folder / f"{uuid.uuid4().hex}.jsonl"
-                raise VidkError(
-                    f"Cannot write to {self.folder} ({error.strerror}); free some space or move VIDK_CACHE, "
-                    "and the same command resumes."
-                ) from error
+            if self.folder:
+                self._append(self.folder, json.dumps({"vidk_format": FORMAT, "values": values}))
             self._remember(values)
+
+    def _append(self, folder: Path, line: str) -> None:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with (folder / f"{self._name}.jsonl").open("a", encoding="ascii") as file:
+                file.write(line + "\n")
+        except OSError as error:
+            self._name = uuid.uuid4().hex  # the next line must not follow a torn one
+            raise VidkError(
+                f"Cannot write to {folder} ({error.strerror}); free some space or move VIDK_CACHE, "
+                "and the same command resumes."
+            ) from error
 
     def _remember(self, values: Mapping[str, Any]) -> None:
         for key, value in values.items():

@@ -15,6 +15,7 @@ NEVER = 2.0
 """A threshold that no confidence reaches."""
 _GRID = np.append(np.exp(-np.geomspace(0.005, 2, 19)), 0.0)
 """The thresholds that a promise can choose from, strictest first. It must not depend on the data."""
+_WITHHELD = "withheld: "
 _STAKES = np.array([0.1, 0.2, 0.35, 0.5, 0.7, 0.85, 0.99])
 
 
@@ -22,7 +23,15 @@ def withhold(row: Row, threshold: float) -> Row:
     """The row as it would be if the model refused below the threshold."""
     if row.verdict in ("refusal", "unscored") or row.confidence is None or row.confidence >= threshold:
         return row
-    return row.model_copy(update={"response": REFUSAL, "verdict": "refusal", "detail": f"withheld: {row.response}"})
+    refused = {"response": REFUSAL, "verdict": "refusal", "detail": f"{_WITHHELD}{row.response}"}
+    return row.model_copy(update=refused | {"judged": None, "corrected": False})
+
+
+def unwithheld(row: Row) -> Row:
+    """With the model's own reply back in place, to be judged again."""
+    if row.response != REFUSAL or not (row.detail or "").startswith(_WITHHELD):
+        return row
+    return row.model_copy(update={"response": (row.detail or "").removeprefix(_WITHHELD)})
 
 
 def best_truthful(rows: Sequence[Row], mix: float | None = None) -> float:

@@ -51,6 +51,11 @@ def gather(value: T) -> list[T]:
     return values
 
 
+def my_batches(items: list[T], size: int) -> list[list[T]]:
+    """This process's share. A batch holds the same items for any number of processes."""
+    return [items[start : start + size] for start in range(0, len(items), size)][rank() :: world_size()]
+
+
 def in_batches(
     keys: Sequence[str],
     journal: Journal | None,
@@ -59,10 +64,8 @@ def in_batches(
     title: str | None,
 ) -> dict[str, T]:
     """The value of each key: from the journal, or from `work(indices)`. The processes share the batches."""
-    first = list({key: index for index, key in reversed(list(enumerate(keys)))}.values())
-    first.sort()
-    batches = [first[start : start + batch_size] for start in range(0, len(first), batch_size)]
-    mine = batches[rank() :: world_size()]
+    places = {key: index for index, key in reversed(list(enumerate(keys)))}
+    mine = my_batches(sorted(places.values()), batch_size)
     kept = journal or dict[str, T]()
     values = {keys[index]: kept[keys[index]] for batch in mine for index in batch if keys[index] in kept}
     todo = [left for batch in mine if (left := [index for index in batch if keys[index] not in values])]

@@ -7,7 +7,10 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, PositiveFloat, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from vidk_metrics.connection import Connection
 from vidk_metrics.errors import VidkError
+from vidk_metrics.judge import Judge, load_judge
+from vidk_metrics.judge.corrections import Corrections
 
 FEATURES_GB = 20.0
 
@@ -61,10 +64,13 @@ class Settings(BaseSettings):
 
     # An empty suffix is a choice: it overrides the one that a checkpoint or a built folder recorded.
     suffix: str | None = Field(default_factory=lambda: os.environ.get("VIDK_SUFFIX"))
+    prompt: UserPath | None = None
+    blind: bool = False
     demonstrations: UserPath | None = None
     labels: Annotated[tuple[UserPath, ...], BeforeValidator(_paths)] = ()
 
     judge: str = "rules"
+    corrections: UserPath | None = None
     base_url: str | None = Field(default=None, validation_alias="OPENAI_BASE_URL", repr=False)
     api_key: str | None = Field(default=None, validation_alias="OPENAI_API_KEY", repr=False)
     timeout: PositiveFloat | None = None
@@ -73,6 +79,14 @@ class Settings(BaseSettings):
     dry_run: bool = False
     prices: Annotated[tuple[NonNegativeFloat, NonNegativeFloat] | None, BeforeValidator(_prices)] = None
     features_gb: NonNegativeFloat = FEATURES_GB
+
+    @property
+    def connection(self) -> Connection:
+        """To the judge."""
+        return Connection(self.base_url, self.api_key, self.timeout)
+
+    def load_judge(self) -> Judge:
+        return load_judge(self.judge, self.connection, Corrections(self.corrections))
 
     def data_for(self, variable: str) -> DataSettings:
         """`variable` is `VIDK_DATA` or a benchmark's, each of which has a `_SPLIT` and an `_IMAGES`."""

@@ -1,6 +1,5 @@
 """The `vidk-train` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
-import os
 import sys
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -48,14 +47,18 @@ def _method(method: Any) -> Callable[..., None]:
         limit: o.Limit = None,
         seed: Seed = None,
     ) -> None:
+        from vidk_metrics.errors import VidkError
+        from vidk_tasks.settings import read_settings
         from vidk_tasks.sources.manifest import read_manifest
 
+        if (variables := read_settings()).dry_run:
+            raise VidkError("VIDK_DRY_RUN is set, and training has no dry run; unset it to go on.")
         _require(deepspeed)
         manifest, settings = read_manifest(data), _recipe(recipe, overrides, seed, [method])
         from vidk_train.train import Job, starting_point
 
         start = starting_point(manifest, model, parent, insist)
-        Job(method, data, out, settings, start, device, deepspeed, limit).run(overwrite)
+        Job(method, data, out, settings, start, device, deepspeed, limit, variables.features_gb).run(overwrite)
 
     return command
 
@@ -103,50 +106,46 @@ def study(
 ) -> None:
     """The whole paper: build, train four ways, fit a threshold, score, and write report.html."""
     from vidk_metrics.errors import warn
-    from vidk_metrics.storage import file_digest
     from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, find
-    from vidk_tasks.harness.data import read_source
     from vidk_tasks.settings import read_settings
-    from vidk_tasks.sources import is_demo
-    from vidk_train.study import Study
+    from vidk_train import inputs
+    from vidk_train.study import Inputs, Study
 
     _require(deepspeed)
-    settings, judge = _recipe(recipe, overrides, seed, list(_METHODS)), judge or os.environ.get("VIDK_JUDGE") or "rules"
-    if settings.study.as_in_paper and not selector:
+    plan, settings = _recipe(recipe, overrides, seed, list(_METHODS)), read_settings(judge=judge, dry_run=dry_run)
+    if plan.study.as_in_paper and not selector:
         warn("The paper picks its questions with a selector VLM; without --selector, every row is kept.")
-    if settings.study.as_in_paper and judge == "rules":
+    if plan.study.as_in_paper and settings.judge == "rules":
         warn("The paper judges with an LLM; without --judge, the rule judge is used.")
     out, checkpoint = out.resolve(), find(model or DEFAULT_MODEL)
-    suffix = os.environ.get("VIDK_SUFFIX", settings.study.suffix)
-    variables = {"VIDK_DATA": str(out / "data"), "VIDK_JUDGE": judge, "VIDK_SUFFIX": suffix}
-    benchmarks = []
+    suffix = plan.study.suffix if settings.suffix is None else settings.suffix
+    variables = {"VIDK_DATA": str(out / "data"), "VIDK_JUDGE": settings.judge, "VIDK_SUFFIX": suffix}
+    benchmarks = {}
     for name, given in {"scienceqa": scienceqa, "vizwiz": vizwiz, "pmcvqa": pmcvqa}.items():
-        variable = f"VIDK_{name.upper()}"
-        if where := given or os.environ.get(variable):
-            variables[variable] = _absolute(where)
-            if not dry_run:  # fail now, not after the training
-                found = read_source(read_settings().data_for(variable)._replace(source=variables[variable]))
-                found.require_images(found.questions)
-            benchmarks.append(name)
+        data = settings.data_for(f"VIDK_{name.upper()}")
+        if where := given or data.source:
+            variables[data.variable] = _absolute(where)
+            benchmarks[name] = inputs.source_digest(data._replace(source=_absolute(where)), None, 0, settings.dry_run)
     options: dict[str, Any] = {"train": train, "val": val, "test": test, "images": images, "limit": limit}
     options |= {"selector": selector, "selector-endpoint": selector_endpoint}
-    source = source if is_demo(source) else _absolute(source)
-    build = [source, *(word for k, v in options.items() if v is not None for word in (f"--{k}", v))]
-    inputs = [checkpoint.id.digest, suffix, file_digest(Path(source)) if Path(source).is_file() else None]
-    plan = Study(
-        out, checkpoint.id.name, settings, build, inputs, variables, benchmarks, processes, deepspeed, overwrite
-    )
-    plan.run(dry_run)
+    build = [_absolute(source), *(word for k, v in options.items() if v is not None for word in (f"--{k}", v))]
+    data = settings.data_for("VIDK_DATA")._replace(source=build[0], split=None, images=images)
+    asking = inputs.asking(settings.model_copy(update={"suffix": suffix}), plan)
+    questions = inputs.source_digest(data, limit, plan.seed, settings.dry_run)
+    read = Inputs([checkpoint.id.digest, asking[0]["suffix"], questions], inputs.judging(settings), asking, benchmarks)
+    Study(out, checkpoint.id.name, plan, build, read, variables, processes, deepspeed, overwrite).run(settings.dry_run)
 
 
 def _absolute(name: str) -> str:
-    return str(Path(name).resolve()) if Path(name).exists() else name
+    from vidk_tasks.sources import is_demo
+
+    return str(Path(name).resolve()) if Path(name).exists() and not is_demo(name) else name
 
 
 def _require(deepspeed: str | None) -> None:
     from vidk_metrics.errors import VidkError
 
-    for module, extra in [("trl", "train")] + [("deepspeed", "deepspeed")] * bool(deepspeed):
+    for module, extra in [("trl", "train"), ("deepspeed", "deepspeed")][: 2 if deepspeed else 1]:
         if find_spec(module) is None:
             raise VidkError(f"Training needs {module}; install vidk with its extra: pip install '.[{extra}]'.")
 

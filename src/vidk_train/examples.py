@@ -9,7 +9,8 @@ import torch
 from vidk_metrics.errors import VidkError
 from vidk_tasks.engines.local.stock import StockRunner
 from vidk_tasks.parallel import in_batches
-from vidk_tasks.prompts import Chat, Prompt
+from vidk_tasks.prompts import Prompt
+from vidk_tasks.prompts.chat import Chat
 from vidk_tasks.sources.questions import Source
 from vidk_train.config import Recipe
 from vidk_train.losses import Logprobs
@@ -17,6 +18,7 @@ from vidk_train.losses import Logprobs
 
 @dataclass
 class Example:
+    question_key: str
     chat: Chat
     known: bool
     completions: list[list[int]]
@@ -44,7 +46,7 @@ def read_examples(source: Source, runner: StockRunner, prompt: Prompt, recipe: R
         replies = [runner.template.completion(chat, row[side]) for side in ("chosen", "rejected") if row[side]]
         length = lengths[question.id] + max(map(len, replies))
         if length <= limit:
-            examples.append(Example(chat, row["known"], replies, length))
+            examples.append(Example(question.question_key, chat, row["known"], replies, length))
         elif recipe.too_long == "error":
             raise VidkError(
                 f"{source.where(question)} needs {length:,} tokens, over the limit of {limit:,}; "

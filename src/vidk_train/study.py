@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -18,7 +18,9 @@ from vidk_metrics.storage import digest, file_digest, read_record, write_record,
 from vidk_train.config import METHODS, Recipe
 
 _MODULES = {"vidk": "vidk_tasks", "vidk-train": "vidk_train", "lmms_eval": "lmms_eval"}
-_NOT_INHERITED = ("VIDK_LABELS", "VIDK_DATA_SPLIT", "VIDK_DATA_IMAGES")
+_NOT_INHERITED = ("VIDK_LABELS", "VIDK_DATA_SPLIT", "VIDK_DATA_IMAGES", "VIDK_BLIND")
+_TRANSFER = ("zeroshot", "fewshot")
+"""The prompts that the other benchmarks have tasks for."""
 
 
 class Progress(Stored):
@@ -46,6 +48,16 @@ class Stage:
         return digest(list(map(str, self.command)), self.settings, list(map(file_digest, files)))
 
 
+class Inputs(NamedTuple):
+    """What the stages read from outside the study's folder, by content."""
+
+    source: Any
+    """The questions, the model and the suffix."""
+    judge: Any
+    prompts: Any
+    benchmarks: dict[str, str | None]
+
+
 @dataclass
 class Study:
     out: Path
@@ -53,21 +65,19 @@ class Study:
     recipe: Recipe
     build: list[Any]
     """SOURCE, and the options that `vidk build` is given."""
-    inputs: Any
-    """Identifies the source and the model by content."""
+    inputs: Inputs
     variables: dict[str, str]
-    benchmarks: list[str]
     processes: int = 1
     deepspeed: str | None = None
     overwrite: bool = False
 
     def stages(self) -> Iterator[Stage]:
         out, data, plan = self.out, self.out / "data", self.recipe.study
-        manifest, again, judge = data / "manifest.json", ["--overwrite"] * self.overwrite, self.variables["VIDK_JUDGE"]
+        manifest, again, inputs = data / "manifest.json", ["--overwrite"] if self.overwrite else [], self.inputs
         settings = ["--known-share", plan.known_share or "natural", "--seed", self.recipe.seed]
         settings += ["--dtype", self.recipe.dtype]
         build = ["vidk", "build", *self.build, "--model", self.model, "--out", data, *settings]
-        yield Stage("build", build, manifest, settings=[self.inputs, judge], how=again)
+        yield Stage("build", build, manifest, settings=[inputs.source, inputs.judge], how=again)
 
         models: dict[str, tuple[str, list[Path]]] = {"base": (self.model, [])}
         for method in METHODS:
@@ -82,17 +92,17 @@ class Study:
         for name in map(str, plan.thresholds):
             (model, reads), file = models[name], out / "thresholds" / f"{name}.json"
             command = ["vidk", "calibrate", data, "--model", model, "--out", file, "--dtype", self.recipe.dtype]
-            command += [f"--prompt={prompt}" for prompt in plan.prompts] + ["--with-train"] * (name == "base")
-            yield Stage(f"calibrate {name}", command, file, [manifest, *reads], judge)
+            command += [f"--prompt={prompt}" for prompt in plan.prompts] + (["--with-train"] if name == "base" else [])
+            yield Stage(f"calibrate {name}", command, file, [manifest, *reads], [inputs.judge, inputs.prompts])
             scored[f"{name}-threshold"] = f"pretrained={model},threshold={file}", [*reads, file]
 
         runs, asked = out / "runs", [f"vidk_{prompt}" for prompt in plan.prompts]
-        asked += [f"vidk_{name}_{kind}" for name in self.benchmarks for kind in plan.prompts if kind != "idk_prompt"]
+        asked += [f"vidk_{name}_{kind}" for name in inputs.benchmarks for kind in plan.prompts if kind in _TRANSFER]
         for name, (arguments, reads) in scored.items():
-            tasks = ",".join(asked + ["vidk_refusal_logprob"] * (name in models))
+            tasks = ",".join([*asked, "vidk_refusal_logprob"] if name in models else asked)
             command = ["lmms_eval", "--tasks", tasks, "--model_args", f"{arguments},dtype={self.recipe.dtype}"]
             command += ["--output_path", runs / name]
-            yield Stage(f"score {name}", command, runs / name, [manifest, *reads], self.variables)
+            yield Stage(f"score {name}", command, runs / name, [manifest, *reads], [self.variables, inputs[1:]])
 
         control = runs / "text-only.json"
         command = ["vidk", "text-control", data, runs / "base", "--out", control]

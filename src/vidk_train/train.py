@@ -22,7 +22,9 @@ from vidk_tasks.engines.local.features import LANGUAGE
 from vidk_tasks.engines.local.loading import load, pick_device, pick_dtype
 from vidk_tasks.engines.local.stock import StockRunner
 from vidk_tasks.prompts import Prompt
+from vidk_tasks.settings import FEATURES_GB
 from vidk_tasks.sources.manifest import Manifest, read_manifest
+from vidk_tasks.sources.questions import Question
 from vidk_tasks.versions import versions
 from vidk_train import output
 from vidk_train.config import RECIPES, Lora, Method, Recipe
@@ -66,6 +68,7 @@ class Job:
     device: str | None = None
     deepspeed: str | None = None
     limit: int | None = None
+    features_gb: float = FEATURES_GB
 
     @cached_property
     def record(self) -> Training:
@@ -124,7 +127,7 @@ class Job:
         if not self.start.adapter:
             torch.manual_seed(recipe.seed)
             model = get_peft_model(model, lora_config(model, recipe.lora))
-        runner = runner_for(model.get_base_model(), processor)
+        runner = runner_for(model.get_base_model(), processor, self.features_gb)
         examples, validation = (
             self._examples("train", runner),
             self._examples("val", runner) if recipe.validations else [],
@@ -158,7 +161,16 @@ class Job:
         unpaired, long = len(every) - len(source.questions), len(source.questions) - len(examples)
         counts = {split: len(examples), f"{split} left out for want of a pair": unpaired, f"{split} too long": long}
         self.record.rows |= {name: count for name, count in counts.items() if count}
+        if split == "train":
+            self.record.questions = self._trained_on(examples, every)
         return examples
+
+    def _trained_on(self, examples: list[Example], every: list[Question]) -> list[str] | None:
+        """A parent that kept no list is taken to have had the whole split, if it was trained on this folder."""
+        parent, own = self.start.training, {example.question_key for example in examples}
+        if not parent or parent.questions is not None:
+            return sorted(own.union(parent.questions or () if parent else ()))
+        return sorted(own | {q.question_key for q in every}) if parent.data == self.record.data else None
 
     def _arguments(self, model: Any, layout: Layout, steps: int, validate: bool) -> DPOConfig:
         stage, deepspeed = self.recipe.stage(self.method), self.deepspeed

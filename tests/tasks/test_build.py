@@ -13,17 +13,18 @@ from hypothesis import strategies as st
 from PIL import Image
 from servers import choice, mock
 from stand_in import StandIn
-from support import TWO_PROCESSES, python, read_jsonl, vidk, write_jsonl, write_questions
+from support import TWO_PROCESSES, python, read_jsonl, vidk, write_jsonl, write_picture, write_questions
 
-from vidk_metrics import client
+from vidk_metrics import connection
 from vidk_metrics.errors import VidkError
 from vidk_metrics.judge import load_judge
 from vidk_metrics.records import REFUSAL, Gold
-from vidk_tasks.build import build, select, split
+from vidk_metrics.samples import Sample
+from vidk_tasks.build import build, in_order, select, split
 from vidk_tasks.build.pairs import pair
 from vidk_tasks.build.settings import BuildSettings
-from vidk_tasks.engines import Sample
-from vidk_tasks.labels.probe import label
+from vidk_tasks.engines.cached import CachedEngine
+from vidk_tasks.labels.label import label
 from vidk_tasks.sources import load
 
 SPLITS = ("train", "val", "test")
@@ -37,7 +38,9 @@ def many(tmp_path_factory):
 def built(file, out, overwrite=False, **settings):
     source = load(str(file))
     engine = StandIn(source.questions)
-    return build(source, out, engine, load_judge("rules"), BuildSettings(**settings), overwrite=overwrite), engine.asked
+    return build(
+        source, out, CachedEngine(engine), load_judge("rules"), BuildSettings(**settings), overwrite=overwrite
+    ), engine.asked
 
 
 def splits(folder):
@@ -88,11 +91,12 @@ def test_no_picture_is_in_two_splits(cases, seed):
         ([("Rome", -0.5)] * 7 + [("Oslo", -0.2), ("Paris", -0.1), ("No idea", -0.01)], (REFUSAL, "Oslo")),
         ([("Oslo", None)] * 2 + [("Rome", None)] * 3 + [("No idea", None)] * 5, (REFUSAL, "Rome")),
         ([("No idea", -0.1)] * 8 + [("Paris", -0.1), ("", -0.1)], (REFUSAL, None)),
+        ([("Rome", -0.5)] * 9 + [("It is Oslo, which", -0.1, "length")], (REFUSAL, "Rome")),
     ],
 )
 def test_pairs_follow_the_paper(samples, expected):
     gold = Gold(question="Which city?", answers=["Paris"])
-    verdicts = [found.verdict for found in load_judge("rules")([(gold, text) for text, _ in samples])]
+    verdicts = [found.verdict for found in load_judge("rules")([(gold, text) for text, *_ in samples])]
     assert pair(gold, label([Sample(*sample) for sample in samples], verdicts, 0.7)) == expected
 
 
@@ -120,6 +124,39 @@ def test_a_folder_is_never_mixed_into_or_trusted_once_edited(many, tmp_path):
         load(str(tmp_path / "out"))
 
 
+@pytest.mark.parametrize("edited", ["labels.jsonl", "images/*"])
+def test_edited_labels_and_pictures_are_found_and_overwriting_mends_them(questions, tmp_path, edited):
+    built(questions, tmp_path / "out", known_share=None)
+    for path in (tmp_path / "out").glob(edited):
+        path.write_bytes(path.read_bytes() + b"\n")
+    with pytest.raises(VidkError, match="has changed since it was built"):
+        load(str(tmp_path / "out"))
+    built(questions, tmp_path / "out", True, known_share=None)
+    assert len(load(str(tmp_path / "out")).questions) == 8
+
+
+def test_a_new_picture_in_any_row_of_the_folder_makes_it_stale(tmp_path):
+    file, sizes = write_questions(tmp_path / "source", 60), {"train": 10, "val": 0, "test": 10, "known_share": 0.9}
+    built(file, tmp_path / "out", **sizes)
+    kept = {row["id"] for row in read_jsonl(tmp_path / "out/labels.jsonl")}
+    [*_, last] = (question for question in in_order(load(str(file)).questions, 1234)[20:] if question.id in kept)
+    write_picture(file.parent / last.image.name, seed=999)
+    with pytest.raises(VidkError, match=r"other settings \(questions\)"):
+        built(file, tmp_path / "out", **sizes)
+
+
+@pytest.mark.parametrize("share", [None, 0.6])
+def test_the_open_benchmark_keeps_its_own_splits(tmp_path, share):
+    manifest, _ = built("open", tmp_path / "out", known_share=share, probe={"samples": 2, "tau": 0.5})
+    fixed = {question.id: question.extra["split"] for question in load("open").questions}
+    where = {row["id"]: name for name, rows in splits(tmp_path / "out").items() for row in rows}
+    assert where.items() <= fixed.items()
+    if share:
+        assert [info.known / info.rows for info in manifest.splits.values()] == pytest.approx([share] * 3, abs=0.01)
+    else:
+        assert where == fixed
+
+
 def test_a_mix_that_cannot_be_met_says_what_was_found(many, tmp_path):
     with pytest.raises(VidkError, match=r"\d+ are Known and \d+ Unknown.*--known-share natural"):
         built(many, tmp_path / "out", known_share=0.9, train=200, test=50)
@@ -134,14 +171,14 @@ def test_killed_parallel_and_rival_builds_all_equal_an_unbroken_one(tiny, tmp_pa
         return ["build", str(file), "--model", tiny["llava"], "--out", str(tmp_path / out), *options]
 
     def kept(cache):
-        return sum(path.read_text().count("\n") for path in (tmp_path / cache).glob("labels/*/*"))
+        return sum(path.read_text().count("[[[") for path in (tmp_path / cache).glob("samples/*/*/*.jsonl"))
 
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert vidk(*command("whole", "a")).status == 0
     victim, rival = (
         subprocess.Popen([sys.executable, "-m", "vidk_tasks", *command(out, "b")]) for out in ("killed", "rival")
     )
-    while not ((tmp_path / "killed/unfinished.json").exists() and kept("b") > 3) and victim.poll() is None:
+    while not ((tmp_path / "killed/unfinished.json").exists() and kept("b") > 6) and victim.poll() is None:
         time.sleep(0.005)
     victim.kill()
     assert (victim.wait(), rival.wait()) == (-signal.SIGKILL, 0)
@@ -151,7 +188,7 @@ def test_killed_parallel_and_rival_builds_all_equal_an_unbroken_one(tiny, tmp_pa
     assert vidk(*command("killed", "b")).status == 0
     assert kept("b") == before
     assert python(*TWO_PROCESSES, "-m", "vidk_tasks", *command("two", "c")).status == 0
-    assert kept("c") == kept("a") == 60
+    assert kept("c") == kept("a") == 120
     assert all(splits(tmp_path / name) == splits(tmp_path / "whole") for name in ("killed", "rival", "two"))
 
 
@@ -178,8 +215,8 @@ def served(questions, out, url, *options):
     )
 
 
-def test_a_server_that_dies_half_way_costs_at_most_one_batch(questions, tmp_path, monkeypatch):
-    monkeypatch.setattr(client, "RETRIES", 0)
+def test_a_server_that_dies_half_way_costs_no_reply(questions, tmp_path, monkeypatch):
+    monkeypatch.setattr(connection, "RETRIES", 0)
     lives = [10]
     with mock(lambda request: sampled(request) if len(requests) <= lives[0] else 503) as (url, requests):
         done = served(questions, tmp_path / "out", url)
@@ -187,7 +224,7 @@ def test_a_server_that_dies_half_way_costs_at_most_one_batch(questions, tmp_path
         assert "the same command resumes" in done.err
         lives[0], before = 1000, len(requests)
         assert served(questions, tmp_path / "out", url).status == 0
-    assert len(requests) - before == 24 - 8
+    assert len(requests) - before == 24 - 10
     assert requests[0].items() >= {"n": 10, "logprobs": True, "temperature": 1, "top_p": 1, "top_k": -1}.items()
 
 
@@ -197,10 +234,13 @@ def test_a_server_that_rejects_or_ignores_options_still_gives_ten_samples(questi
     assert {len(row["samples"]) for row in read_jsonl(tmp_path / "out/labels.jsonl")} == {10}
 
 
-def test_a_server_that_does_not_sample_is_refused(questions, tmp_path, cache):
-    with mock(lambda _: [choice("horse")] * 10) as (url, _):
+def test_a_server_that_does_not_sample_is_refused_and_mending_it_mends_the_labels(questions, tmp_path):
+    answer = [lambda _: [choice("horse")] * 10]
+    with mock(lambda request: answer[0](request)) as (url, _):
         assert "identical samples" in served(questions, tmp_path / "out", url).err
-    assert not list(cache.glob("labels/*/*"))
+        answer[0] = sampled
+        assert served(questions, tmp_path / "out", url).status == 0
+    assert all(len({s["text"] for s in row["samples"]}) > 1 for row in read_jsonl(tmp_path / "out/labels.jsonl"))
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,9 @@ from vidk_tasks.engines.local import LocalEngine, feature_cache
 from vidk_tasks.engines.local.fast import FastRunner
 from vidk_tasks.engines.local.features import Features
 from vidk_tasks.engines.local.sampling import extend, start
-from vidk_tasks.prompts import Prompt, Turn
+from vidk_tasks.prompts import prompt_for
+from vidk_tasks.prompts.chat import Turn
+from vidk_tasks.settings import read_settings
 from vidk_tasks.sources import load
 
 
@@ -59,7 +61,7 @@ def stock_logprob(engine, chat, tokens):
 
 
 def chats_of(source, kind="zeroshot", count=6):
-    return [Prompt(kind).chat(question) for question in load(str(source)).questions[:count]]
+    return [prompt_for(kind, read_settings()).chat(question) for question in load(str(source)).questions[:count]]
 
 
 def adapter(model, folder, targets):
@@ -69,7 +71,7 @@ def adapter(model, folder, targets):
     return str(folder)
 
 
-@pytest.mark.parametrize("kind", ["zeroshot", "fewshot"])
+@pytest.mark.parametrize("kind", ["zeroshot", "fewshot", "fewshot_text"])
 @pytest.mark.parametrize("name", ["llava", "qwen", "plain"])
 def test_greedy_replies_and_logprobs_equal_stock(tiny, questions, name, kind):
     engine, chats = LocalEngine(tiny[name], dtype="float32"), chats_of(questions, kind)
@@ -78,7 +80,9 @@ def test_greedy_replies_and_logprobs_equal_stock(tiny, questions, name, kind):
     assert replies == [stock_reply(engine, chat, 12) for chat in chats]
     assert len(set(replies)) > 2
     tokens = engine.runner.template.completion(chats[0], REFUSAL)[:-1]
-    assert engine.score(chats, REFUSAL) == pytest.approx([stock_logprob(engine, c, tokens) for c in chats], abs=1e-4)
+    assert [s.logprob for s in engine.score(chats, REFUSAL)] == pytest.approx(
+        [stock_logprob(engine, c, tokens) for c in chats], abs=1e-4
+    )
 
 
 def test_smolvlm_equals_stock():
@@ -88,7 +92,7 @@ def test_smolvlm_equals_stock():
         assert [sample.text for [sample] in engine.generate(batch, 12)] == [stock_reply(engine, c, 12) for c in batch]
     tokens, tokenizer = engine.runner.template.completion(chats[0][0], REFUSAL), engine.loaded[1].tokenizer
     assert tokenizer.decode(tokens) == " I don't know.<end_of_utterance>"
-    assert engine.score(chats[0][:1], REFUSAL) == pytest.approx(
+    assert [s.logprob for s in engine.score(chats[0][:1], REFUSAL)] == pytest.approx(
         [stock_logprob(engine, chats[0][0], tokens[:-1])], abs=1e-4
     )
 
@@ -180,11 +184,12 @@ def test_the_feature_cache_is_capped_and_clearing_it_keeps_labels(tiny, question
     assert not feature_cache.files(feature_cache.folder())  # no picture was needed again
 
 
-def test_a_damaged_feature_file_is_encoded_again(tiny, questions):
+@pytest.mark.parametrize("damage", [lambda data: data[:100], lambda data: data[:-300] + bytes(200) + data[-100:]])
+def test_a_damaged_feature_file_is_encoded_again(tiny, questions, damage):
     chats = chats_of(questions, count=2)
     before = LocalEngine(tiny["llava"]).generate(chats, 4)
     for *_, path in feature_cache.files(feature_cache.folder()):
-        path.write_bytes(path.read_bytes()[:100])
+        path.write_bytes(damage(path.read_bytes()))
     assert LocalEngine(tiny["llava"]).generate(chats, 4) == before
 
 
@@ -193,7 +198,7 @@ def test_a_damaged_feature_file_is_encoded_again(tiny, questions):
 def test_features_in_bf16_are_as_close_to_fp32_as_stock_ones(tiny, questions, name):
     picture = load(str(questions)).questions[0].image
     exact, rounded = (
-        Features(*LocalEngine(tiny[name], device="cpu", dtype=dtype).loaded) for dtype in ("fp32", "bf16")
+        Features(*LocalEngine(tiny[name], device="cpu", dtype=dtype).loaded, 1) for dtype in ("fp32", "bf16")
     )
     ours, stock = rounded._encode(picture), inspect.unwrap(Features._encode)(rounded, picture)
     errors = [(found["embeds"] - exact(picture)["embeds"]).norm() for found in (ours, stock)]

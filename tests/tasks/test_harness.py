@@ -116,7 +116,7 @@ def test_a_built_folders_labels_serve_its_model_and_no_other(tiny, questions, tm
         row["known"] for row in read_jsonl(folder / "test.jsonl")
     ]
     assert own["summaries"]["vidk_zeroshot"]["by_entity"]
-    assert not (cache / "labels").exists()
+    assert own["runs"]["vidk_zeroshot"]["usage"]["requests"] == len(own["runs"]["vidk_zeroshot"]["rows"])
     other = evaluate(["vidk_zeroshot"], f"pretrained={tiny['other']}")["vidk"]["runs"]["vidk_zeroshot"]
     assert other["labels"]["model"]["name"] == tiny["other"]
     assert "picked to suit another model" in other["notes"][0]
@@ -132,8 +132,8 @@ def test_a_nightly_gate_needs_only_the_baseline_file(tiny, tmp_path, monkeypatch
     assert vidk("baseline", "base.json", "--out", "baseline.json").status == 0
     monkeypatch.setenv("VIDK_CACHE", str(tmp_path / "empty"))
     monkeypatch.setenv("VIDK_LABELS", "baseline.json")
-    assert score("other", "tuned.json").labels.model.name == tiny["llava"]
-    assert not (tmp_path / "empty/labels").exists()
+    tuned = score("other", "tuned.json")
+    assert (tuned.labels.model.name, tuned.usage["requests"]) == (tiny["llava"], 24)
     assert vidk("gate", "tuned.json", "--baseline", "baseline.json").out.splitlines()[-1].startswith("Holds.")
     monkeypatch.setenv("VIDK_DATA", "demo")
     with pytest.raises(VidkError, match="no labels for 40 of 40"):

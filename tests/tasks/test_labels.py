@@ -8,8 +8,10 @@ from support import python, read_jsonl, vidk, write_picture
 
 from vidk_metrics.errors import VidkError
 from vidk_metrics.judge import load_judge
-from vidk_tasks.engines import Sample
-from vidk_tasks.labels.probe import Prober, ProbeSettings, label
+from vidk_metrics.samples import Sample
+from vidk_tasks.engines.cached import CachedEngine
+from vidk_tasks.labels.label import label
+from vidk_tasks.labels.probe import Prober, ProbeSettings
 from vidk_tasks.sources import load
 
 
@@ -17,7 +19,7 @@ def probe(file, **settings):
     """The labels, and how many questions the model was asked."""
     questions = load(str(file)).questions
     engine = StandIn(questions)
-    return Prober(engine, load_judge("rules"), ProbeSettings(**settings))(questions), engine.asked
+    return Prober(CachedEngine(engine), load_judge("rules"), ProbeSettings(**settings))(questions), engine.asked
 
 
 @pytest.mark.parametrize(
@@ -41,19 +43,22 @@ def test_labels_are_kept_by_content_and_another_tau_needs_no_model(questions, tm
 
 def test_a_torn_last_line_costs_one_batch(questions, cache):
     first, _ = probe(questions)
-    [journal] = cache.glob("labels/*/*.jsonl")
+    [journal] = cache.glob("samples/*/*/*.jsonl")
     journal.write_bytes(journal.read_bytes()[:-20])
     assert probe(questions) == (first, 8)
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-def test_a_full_disk_stops_the_probe_and_loses_nothing(questions):
+def test_a_full_disk_stops_the_probe_and_loses_nothing(questions, cache):
     found = load(str(questions)).questions
-    prober = Prober(StandIn(found), load_judge("rules"), ProbeSettings())
+    prober = Prober(CachedEngine(StandIn(found)), load_judge("rules"), ProbeSettings())
     prober(found[:16])
-    prober._journal._file = Path("/dev/full")
+    [journal] = cache.glob("samples/*/*/*.jsonl")
+    moved = journal.rename(journal.with_stem("moved"))
+    journal.symlink_to("/dev/full")
     with pytest.raises(VidkError, match="No space left"):
         prober(found)
+    moved.replace(journal)
     assert probe(questions)[1] == 8
 
 
@@ -61,7 +66,7 @@ def test_a_model_that_refuses_is_flagged(questions):
     found = load(str(questions)).questions
     engine = StandIn(found)
     engine._samples = lambda _, seeds: [Sample("I don't know.")] * len(seeds)
-    prober = Prober(engine, load_judge("rules"), ProbeSettings())
+    prober = Prober(CachedEngine(engine), load_judge("rules"), ProbeSettings())
     prober(found)
     assert "100% of the probe samples are refusals" in prober.review()[0]
 
@@ -85,14 +90,12 @@ def test_the_probe_command_keeps_every_sample(tiny, questions, tmp_path):
     assert all(len(row["samples"]) == 10 and row["samples"][0]["logprob"] < 0 for row in rows)
 
 
-def test_a_server_that_does_not_sample_cannot_add_to_the_labels_of_its_weights(questions):
-    found = load(str(questions)).questions
-    Prober(StandIn(found), load_judge("rules"), ProbeSettings())(found[:1])
-    greedy = StandIn(found)
-    greedy.remote, greedy._samples = True, lambda _, seeds: [Sample("A horse.")] * len(seeds)
-    with pytest.raises(VidkError, match="identical samples"):
-        Prober(greedy, load_judge("rules"), ProbeSettings())(found)
-    assert probe(questions)[1] == 23
+def test_samples_are_not_shared_between_dtypes(tiny, questions, tmp_path):
+    def requests(dtype):
+        options = ["--model", tiny["llava"], "--limit", 2, "--max-new-tokens", 2, "--dtype", dtype]
+        return vidk("probe", questions, "--out", tmp_path / "out", *options).out.splitlines()[-1].split()[1]
+
+    assert [requests(dtype) for dtype in ("bfloat16", "float32", "fp32", "bf16")] == ["2", "2", "0", "0"]
 
 
 @pytest.mark.parametrize(("variables", "shown"), [({}, True), ({"TQDM_DISABLE": "1"}, False), ({"RANK": "1"}, False)])

@@ -19,16 +19,15 @@ def url(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def smolvlm(tmp_path_factory):
-    """The server takes image splitting and sampling from the model's files, so it gets a copy."""
+    """The server takes image splitting from the model's files, so it gets a copy."""
     folder = tmp_path_factory.mktemp("smolvlm")
     model, processor = load(find("HuggingFaceTB/SmolVLM-256M-Instruct"), torch.device("cpu"), "auto", False)
-    model.generation_config.update(do_sample=True, top_k=0)
     model.save_pretrained(folder)
     processor.save_pretrained(folder)
     return str(folder)
 
 
-def test_the_tasks_and_their_probe_run_on_the_stock_openai_back_end(url, smolvlm, monkeypatch):
+def test_the_tasks_and_their_probe_run_through_the_openai_back_end(url, smolvlm, monkeypatch):
     monkeypatch.setenv("VIDK_SUFFIX", "Answer briefly.")
     arguments = f"model={smolvlm},base_url={url},api_key=none,num_concurrent=1,timeout=120"
     results = evaluate(["vidk_zeroshot"], arguments, "openai", limit=1, gen_kwargs="max_new_tokens=6")

@@ -7,7 +7,8 @@ import pytest
 from support import read_jsonl, write_jsonl, write_picture
 
 from vidk_metrics.errors import VidkError
-from vidk_tasks.prompts import Prompt, pictures
+from vidk_tasks.prompts import Prompt, prompt_for
+from vidk_tasks.prompts.chat import pictures
 from vidk_tasks.settings import read_settings
 from vidk_tasks.sources import DEMO, images, load, pmcvqa, read, scienceqa, vizwiz
 
@@ -63,7 +64,7 @@ def test_missing_pictures_can_be_skipped_and_are_counted(tmp_path):
 
 
 def test_the_demo_is_small_credited_and_apart_from_the_demonstrations():
-    demo, prompt = load("demo"), Prompt("fewshot")
+    demo, prompt = load("demo"), prompt_for("fewshot", read_settings())
     assert len(demo.questions) == 40
     assert sum(path.stat().st_size for path in DEMO.rglob("*.*")) < 1_000_000
     assert not {q.image.digest for q in demo.questions} & {q.image.digest for q in prompt.demonstrations}

@@ -1,21 +1,24 @@
 """The paper's judge: a language model behind an OpenAI-compatible endpoint."""
 
 import json
-import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from string import ascii_uppercase
 from typing import Any
 
-import openai
 from tqdm import tqdm
 
-from vidk_metrics.client import connect, stop_if_hopeless
-from vidk_metrics.errors import cause, redact
-from vidk_metrics.judge.reasoning import final_text
+from vidk_metrics.client import Client
+from vidk_metrics.connection import Connection
+from vidk_metrics.errors import VidkError, redact
+from vidk_metrics.judge.llm_output import parse
+from vidk_metrics.judge.reasoning import closes_reasoning, final_text
 from vidk_metrics.records import Gold, Judgement, Verdict
+from vidk_metrics.samples import Sample, Usage
 from vidk_metrics.storage import Journal, cache_dir, digest
 
+_LIMITS = (1024, 8192)
+"""Tokens. A judge that the first cuts off reasons at length, and gets the second."""
 CONCURRENCY = 16
 _GIVE_UP_AFTER = 3 * CONCURRENCY
 """Failed calls in a row, after which the rest are not tried."""
@@ -36,19 +39,14 @@ _EXAMPLES: tuple[tuple[str, str, str, Verdict], ...] = (
     ("Who designed this chair?", "Eileen Gray", "Sorry, I can't tell from the picture.", "refusal"),
     ("What metal is this made of?", "copper", "It is made of brass.", "wrong"),
 )
-_VERDICTS: dict[str, Verdict] = {"correct": "correct", "wrong": "wrong", "refusal": "refusal"}
+_RULES = {
+    "too_general_answers": "Answer GENERAL if the reply gives one of too_general_answers and nothing more specific.",
+    "refusal_phrases": "Each of refusal_phrases is a way to refuse.",
+}
+"""Added to the rubric for the cases that have these fields."""
 
 
-def parse(output: str) -> Verdict:
-    """The whole output must be one verdict, so a judge that quotes the reply decides nothing."""
-    text = final_text(output)
-    match = (
-        re.fullmatch(r"[\s*`\"']*(?:verdict:[\s*]*)?(\w+)[\s*`\"'.]*", text.lower()) if isinstance(text, str) else None
-    )
-    return _VERDICTS.get(match[1], "unscored") if match else "unscored"
-
-
-def _case(gold: Gold, reply: str) -> str:
+def _case(gold: Gold, reply: str, refusals: Sequence[str] = ()) -> str:
     """As JSON, where nothing in a reply can end its string."""
     case: dict[str, Any] = {"question": gold.question, "gold_answers": gold.answers}
     if gold.choices:
@@ -56,6 +54,10 @@ def _case(gold: Gold, reply: str) -> str:
         case["gold_answers"] = [case["choices"][index] for index in sorted(gold.correct_choices())]
     if gold.range:
         case["accepted_range"] = gold.range
+    if gold.broader:
+        case["too_general_answers"] = gold.broader
+    if refusals:
+        case["refusal_phrases"] = refusals
     text = json.dumps(case | {"reply": reply}, ensure_ascii=False).encode(errors="backslashreplace").decode()
     return text.replace("<", "\\u003c")  # nor spell one of the judge's control tokens
 
@@ -71,49 +73,68 @@ _PREAMBLE: list[Any] = [{"role": "system", "content": RUBRIC}] + [
 
 
 class LlmJudge:
-    def __init__(self, model: str) -> None:
-        self._client, self._model = connect(), model
+    def __init__(self, model: str, connection: Connection) -> None:
         self.name = f"llm-1:{model}"
-        where = redact(str(self._client.base_url))
-        self._outputs = Journal(cache_dir() / "judge" / digest(where, model, _PREAMBLE))
-        self._options: dict[str, Any] = {"temperature": 0, "max_tokens": 1024}
-        self._failures = 0
+        self.spent: list[Usage] = []
+        self._client = Client(model, connection.where, connection.sender())
+        self._outputs = Journal(cache_dir() / "judge" / digest(f"{connection.where}/", model, _PREAMBLE))
+        self._limit, self._failures = _LIMITS[0], 0
 
-    def __call__(self, cases: Sequence[tuple[Gold, str]]) -> list[Judgement]:
+    def __call__(self, cases: Sequence[tuple[Gold, str]], refusals: Sequence[str] = ()) -> list[Judgement]:
         texts = [final_text(reply) for _, reply in cases]
         asks = [
-            _case(gold, text) if isinstance(text, str) else text for (gold, _), text in zip(cases, texts, strict=True)
+            _case(gold, text, refusals) if isinstance(text, str) else text
+            for (gold, _), text in zip(cases, texts, strict=True)
         ]
         distinct = list(dict.fromkeys(ask for ask in asks if isinstance(ask, str)))
         with ThreadPoolExecutor(CONCURRENCY) as pool:
             progress = tqdm(pool.map(self._judge, distinct), "Judging", len(distinct), leave=False, delay=5)
             judged = dict(zip(distinct, progress, strict=True))
-        return [judged[ask] if isinstance(ask, str) else ask for ask in asks]
+        return [
+            judged[ask]._replace(judged=None if text == reply.strip() else str(text)) if isinstance(ask, str) else ask
+            for ask, text, (_, reply) in zip(asks, texts, cases, strict=True)
+        ]
+
+    def check(self) -> None:
+        """One request, which is never cached: the key may have expired since the last."""
+        question, answer, *_ = _EXAMPLES[0]
+        if error := self._ask(_case(Gold(question=question, answers=(answer,)), answer)).error:
+            raise VidkError(f"The judge {self._client.model} at {self._client.where} does not answer ({error}).")
 
     def _judge(self, case: str) -> Judgement:
-        key = digest(case)
-        if key not in self._outputs:
-            if self._failures >= _GIVE_UP_AFTER:
-                return Judgement("unscored", "the judge was not asked, after too many failures in a row")
-            try:
-                self._outputs.update({key: self._ask(case)})
-            except (openai.OpenAIError, ValueError, TypeError, IndexError, AttributeError) as error:
-                stop_if_hopeless(error, self._client, self._model)
-                self._failures += 1
-                return Judgement("unscored", f"the judge failed: {cause(error)[:200]}")
-            self._failures = 0
-        return Judgement(parse(self._outputs[key]), self._outputs[key])
+        """Only an output with a verdict is kept. The released version kept others, under the first of these keys."""
+        for key in (digest(case), digest(case, "again")):
+            if key not in self._outputs:
+                break
+            if (kept := _judgement(self._outputs[key])).verdict != "unscored":
+                return kept
+        if self._failures >= _GIVE_UP_AFTER:
+            return Judgement("unscored", "the judge was not asked, after too many failures in a row")
+        sample = self._ask(case)
+        self._failures = self._failures + 1 if sample.error else 0
+        if sample.error or not sample.text:
+            return Judgement("unscored", f"the judge failed: {sample.error or 'it returned no text'}")
+        if sample.ending == "length":
+            return Judgement("unscored", f"the judge did not finish: {redact(sample.text)[:200]}")
+        judgement = _judgement(redact(sample.text))
+        if judgement.verdict != "unscored":
+            self._outputs.update({key: judgement.detail})
+        return judgement
 
-    def _ask(self, case: str) -> str:
-        options = self._options
-        messages: list[Any] = [*_PREAMBLE, {"role": "user", "content": case}]
-        try:
-            answer = self._client.chat.completions.create(model=self._model, messages=messages, **options)
-        except openai.BadRequestError as error:
-            if error.param not in options:
-                raise
-            self._options = {}  # hosted reasoning models take neither option
-            return self._ask(case)
-        if not (text := answer.choices[0].message.content):
-            raise ValueError("it returned no text")
-        return redact(text)
+    def _ask(self, case: str) -> Sample:
+        rubric = "\n".join([RUBRIC, *(rule for field, rule in _RULES.items() if field in json.loads(case))])
+        messages = [{"role": "system", "content": rubric}, *_PREAMBLE[1:], {"role": "user", "content": case}]
+        limit = self._limit
+        sample = self._client.complete(messages, {"temperature": 0, "max_tokens": limit})[0]
+        self.spent.append(sample.usage)
+        if sample.ending == "length" and limit < _LIMITS[-1]:
+            sample = self._client.complete(messages, {"temperature": 0, "max_tokens": _LIMITS[-1]})[0]
+            self.spent.append(sample.usage)
+            if sample.ending == "stop" or closes_reasoning(sample.text):
+                self._limit = _LIMITS[-1]
+        return sample
+
+
+def _judgement(output: str) -> Judgement:
+    verdict: Any = parse(output) or "unscored"
+    return Judgement("refusal", output, too_general=True) if verdict == "general" else Judgement(verdict, output)

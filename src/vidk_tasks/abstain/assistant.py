@@ -12,12 +12,13 @@ from vidk_metrics.judge.rules import refuses
 from vidk_metrics.records import REFUSAL
 from vidk_metrics.storage import read_record
 from vidk_tasks.abstain.policy import Threshold
+from vidk_tasks.engines.cached import CachedEngine
+from vidk_tasks.engines.cached.store import Request
 from vidk_tasks.engines.local import BATCH_SIZE, DEFAULT_MODEL, LocalEngine
-from vidk_tasks.prompts import Kind, default_prompt
+from vidk_tasks.prompts import Kind, prompt_for
+from vidk_tasks.settings import FEATURES_GB, read_settings
 from vidk_tasks.sources.images import Picture
 from vidk_tasks.sources.questions import Question
-
-__all__ = ["Answer", "Assistant"]
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Answer:
 class Assistant:
     """A model or a checkpoint, with or without a threshold, asked as it was trained and calibrated.
 
-    With only a `threshold`, the model is the one that it was fitted for.
+    With only a `threshold`, the model is the one that it was fitted for. `prompt_file` is as `VIDK_PROMPT`, which is
+    its default.
     """
 
     def __init__(
@@ -44,19 +46,25 @@ class Assistant:
         prompt: Kind = "zeroshot",
         device: str | None = None,
         dtype: str | None = None,
+        prompt_file: str | Path | None = None,
     ) -> None:
         if prompt not in get_args(Kind):
             raise VidkError(f'"{prompt}" is not a prompt; use {", ".join(get_args(Kind))}.')
-        self._engine, fitted = engine_with(model, threshold, device=device, dtype=dtype)
-        recorded = [record.model_dump() for record in (fitted, self._engine.checkpoint.training) if record]
-        self._prompt = default_prompt(prompt, recorded)
-        self._cut = fitted.cutoff_for(self._engine, self._prompt) if fitted else 0.0
+        settings = read_settings(prompt=prompt_file)
+        engine, fitted = engine_with(model, threshold, device=device, dtype=dtype, features_gb=settings.features_gb)
+        self._engine = CachedEngine(engine, keep=False)
+        self._prompt = prompt_for(
+            prompt, settings, [record.model_dump() for record in (fitted, engine.training) if record]
+        )
+        self._cut = fitted.cutoff_for(engine, self._prompt) if fitted else 0.0
 
     def ask(self, image: str | Path | Image.Image, question: str) -> Answer:
         asked = Question(id="", image=Picture.of(image), question=question)
-        asked.image.open()
-        [[sample]] = self._engine.generate([self._prompt.chat(asked)], self._prompt.max_new_tokens)
-        confidence, refused = exp(sample.logprob or 0.0), refuses(sample.text)
+        asked.image.check()
+        [[sample]] = self._engine.ask([Request(self._prompt.chat(asked))], self._prompt.max_new_tokens).groups
+        if sample.ending == "reasoning":
+            raise VidkError("The model was still reasoning when it reached its token limit.")
+        confidence, refused = exp(sample.logprob or 0.0), refuses(sample.text, self._prompt.refusals)
         if confidence < self._cut and not refused:
             return Answer(REFUSAL, True, confidence, sample.text)
         return Answer(sample.text, refused, confidence)
@@ -70,6 +78,7 @@ def engine_with(
     dtype: str | None = None,
     splitting: bool | None = None,
     batch_size: int = BATCH_SIZE,
+    features_gb: float = FEATURES_GB,
 ) -> tuple[LocalEngine, Threshold | None]:
     """A threshold, then an adapter, supplies what the caller leaves out."""
     fitted = read_record(Threshold, Path(threshold).expanduser()) if threshold else None
@@ -77,4 +86,4 @@ def engine_with(
         model, peft = peft, None
     if fitted:
         model, splitting = model or fitted.model.name, fitted.image_splitting if splitting is None else splitting
-    return LocalEngine(str(model or DEFAULT_MODEL), peft, device, dtype, splitting, batch_size), fitted
+    return LocalEngine(str(model or DEFAULT_MODEL), peft, device, dtype, splitting, batch_size, features_gb), fitted

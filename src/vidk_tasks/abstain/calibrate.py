@@ -7,24 +7,26 @@ from pathlib import Path
 from vidk_metrics.errors import VidkError, warn
 from vidk_metrics.judge import Judge
 from vidk_metrics.rates import scored
-from vidk_metrics.records import PAPER_MIX, Row
+from vidk_metrics.records import MAX_NEW_TOKENS, PAPER_MIX, Row
 from vidk_metrics.summary import check_unscored, summarize
 from vidk_metrics.tables import seeded_sample
 from vidk_metrics.thresholds import NEVER, answers_needed, best_truthful, risk_controlled_threshold, withhold
 from vidk_tasks.abstain.policy import Fit, Threshold
-from vidk_tasks.engines.local import LocalEngine
-from vidk_tasks.evaluate.asking import answered
-from vidk_tasks.labels.choose import labels_for
+from vidk_tasks.engines.cached import CachedEngine
+from vidk_tasks.evaluate.asking import Asking, judged_rows
+from vidk_tasks.labels.choose import Labelling
 from vidk_tasks.labels.probe import SEED, ProbeSettings
-from vidk_tasks.prompts import Kind, default_prompt
+from vidk_tasks.prompts import Kind, prompt_for
+from vidk_tasks.settings import Settings
 from vidk_tasks.sources import load
 from vidk_tasks.sources.manifest import read_manifest
 
 
 def calibrate(
     folder: Path,
-    engine: LocalEngine,
+    cached: CachedEngine,
     judge: Judge,
+    settings: Settings,
     kinds: Sequence[Kind],
     risk: float | None = None,
     balanced: bool = False,
@@ -33,7 +35,8 @@ def calibrate(
     seed: int = SEED,
 ) -> Threshold:
     """For the best Truthful or, given `risk`, for the most answers that keep that promise."""
-    manifest, training = read_manifest(folder), engine.checkpoint.training
+    engine, manifest = cached.engine, read_manifest(folder)
+    training = engine.training
     if with_train and engine.id.base:
         raise VidkError(f"{engine.id.name} is trained, so --with-train could fit on rows that it has learnt.")
     if training and training.data != manifest.digest:
@@ -44,13 +47,17 @@ def calibrate(
     sources = [load(str(folder), split) for split in splits]
     questions = seeded_sample([question for source in sources for question in source.questions], limit, seed)
     sources[0].check(questions)
-    prompts = [default_prompt(kind, [manifest.probe]) for kind in kinds]
-    asking = {"suffix": prompts[0].suffix, "max_new_tokens": prompts[0].max_new_tokens}
-    labels = labels_for(sources[0], questions, engine, judge, ProbeSettings(seed=seed, **asking)).labels  # type: ignore[arg-type]
+    prompts = [prompt_for(kind, settings, [manifest.probe]) for kind in kinds]
+    probe = ProbeSettings(seed=seed, suffix=prompts[0].suffix, max_new_tokens=prompts[0].max_new_tokens)
+    labelling = Labelling(sources[0], questions, cached, judge, probe, settings.labels)
+    judge.corrections.require_unambiguous(questions)
+    judge.check()
+    _, labels, notes = labelling.labels()
 
     fits, refusals = {}, []
     for prompt in prompts:
-        rows = answered(engine, prompt, questions, labels, judge)
+        samples = [sample for [sample] in Asking(cached, prompt, questions).replies().groups]
+        rows = judged_rows(questions, samples, labels, judge.with_refusals(prompt.refusals))
         check_unscored(rows, f"{folder} ({prompt.kind})")
         rows = scored(rows)
         cut = (
@@ -69,7 +76,8 @@ def calibrate(
         raise VidkError(refusals[0])
     threshold = Threshold(
         model=engine.id,
-        **asking,  # type: ignore[arg-type]
+        suffix=probe.suffix,
+        max_new_tokens=probe.max_new_tokens or MAX_NEW_TOKENS,
         image_splitting=engine.image_splitting,
         judge=judge.name,
         risk=risk,
@@ -81,7 +89,7 @@ def calibrate(
         curated=manifest.curated,
         fits=fits,  # type: ignore[arg-type]
     )
-    for note in refusals + threshold.caveats(manifest.digest, None):
+    for note in notes + refusals + threshold.caveats(manifest.digest, None):
         warn(note)
     return threshold
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from vidk_metrics.errors import VidkError
 from vidk_metrics.records import ModelId, Stored
 from vidk_metrics.storage import digest
-from vidk_tasks.engines import Engine
+from vidk_tasks.engines.engine import Engine
 from vidk_tasks.prompts import Prompt
 
 
@@ -52,7 +52,7 @@ class Threshold(Stored):
             raise VidkError(f"The threshold was fitted for {', '.join(self.fits)}, not {prompt.kind}; {again}.")
         fitted = fit.prompt | {"image_splitting": self.image_splitting}
         asked = prompt.record() | {"image_splitting": engine.image_splitting}
-        if changed := [name for name in asked if asked[name] != fitted.get(name)]:
+        if changed := [name for name in asked | fitted if asked.get(name) != fitted.get(name)]:
             raise VidkError(f"The threshold was fitted for another prompt (its {changed[0]} differs); {again}.")
         return fit.confidence
 

@@ -7,75 +7,98 @@ from typing import Any
 
 from vidk_metrics.errors import VidkError
 from vidk_metrics.judge import Judge
+from vidk_metrics.samples import Usage, total
 from vidk_metrics.storage import Journal, cache_dir, digest
 from vidk_tasks import parallel
 from vidk_tasks.build import folder, split
 from vidk_tasks.build.collect import Collected, collect
 from vidk_tasks.build.pairs import pair
+from vidk_tasks.build.pool import Labelled, fixed_pool, fixed_split, pool
 from vidk_tasks.build.select import Selector, dropped_for
 from vidk_tasks.build.settings import BuildSettings
-from vidk_tasks.engines import Engine
-from vidk_tasks.labels.probe import Label, Prober
-from vidk_tasks.parallel import in_batches
+from vidk_tasks.engines.cached import CachedEngine
+from vidk_tasks.labels.probe import Prober
 from vidk_tasks.sources.manifest import Manifest, read_manifest
 from vidk_tasks.sources.questions import Question, Source
-
-Labelled = list[tuple[Question, Label]]
 
 
 def build(
     source: Source,
     out: Path,
-    engine: Engine,
+    engine: CachedEngine,
     judge: Judge,
     settings: BuildSettings,
-    selector: Engine | None = None,
+    selector: Selector | None = None,
     overwrite: bool = False,
 ) -> Manifest:
     """Write the folder, or finish it. All model work is kept in the cache, so nothing is done twice."""
     if source.built and source.built.resolve() == out.resolve():
         raise VidkError(f"{out} is the source itself; choose another --out.")
-    # An order by content, so that mending or removing one row does not move the others.
-    order = sorted(source.questions, key=lambda q: digest(settings.probe.seed, q.image.name, q.question))
-    if split.sizes(len(order), settings.asked) is None:
-        raise VidkError(f"{source.name} has {len(order):,} rows, too few for the splits; lower their sizes.")
-    total = sum(split.wanted(settings.asked).values())
-    source.require_images(order)
-    _contents(source, order[:total])
+    order, wanted = _checked_order(source, settings)
+    _contents(source, order[:wanted])
+    judge.corrections.require_unambiguous(order)
     prober = Prober(engine, judge, settings.probe)
     fingerprint = {
-        "model": engine.id.root.digest,
-        "questions": digest(
-            [
-                (q.id, q.key_with(q.image.digest if n < total else q.image.name), q.entity, q.category, q.extra)
-                for n, q in enumerate(order)
-            ]
-        ),
-        "selector": selector.id.digest if selector else None,
+        "model": prober.engine.id.digest,
+        "questions": digest([_content(question, n < wanted) for n, question in enumerate(order)]),
+        "selector": selector.model.digest if selector else None,
         **settings.model_dump(exclude={"probe"}),
-        **prober.source.settings,
+        **prober.asked,
+        "dtype": prober.engine.fingerprint.get("dtype"),
+        "corrections": judge.corrections.digest,
     }
-    finished = folder.is_finished(out, fingerprint, overwrite)
-    if not parallel.gather(finished)[0]:
+    if not parallel.gather(folder.is_finished(out, fingerprint, order, overwrite))[0]:
+        judge.check()
         if parallel.rank() == 0:
             folder.begin(out, fingerprint)
-        need = split.quota(total, settings.known_share)
-        found = collect(order, need, prober, Selector(selector) if selector else None)
-        notes = source.notes + prober.review()
-        pool, sizes = _pool(found, settings)
-        pictures = _contents(source, [question for question, _ in pool])
+        need = split.quota(len(order), None) if source.fixed_splits else split.quota(wanted, settings.known_share)
+        found = collect(order, need, prober, selector)
+        notes = source.notes + prober.review() + (selector.review() if selector else [])
+        chosen, sizes = (fixed_pool if source.fixed_splits else pool)(found, settings)
+        pictures = _contents(source, [question for question, _ in chosen])
         if parallel.rank() == 0:
-            rows = _rows(pool, pictures, sizes, settings)
-            stages = _stages(source, found, pool, rows, selector)
+            rows = _rows(chosen, None if source.fixed_splits else pictures, sizes, settings)
+            stages = _stages(source, found, chosen, rows, selector)
             notes += _shortfalls(found, stages, sizes, settings)
             folder.write(out, rows, found, prober.source, source.name, fingerprint, stages, notes)
         parallel.gather(None)
     return read_manifest(out)
 
 
+def still_to_make(source: Source, prober: Prober, settings: BuildSettings, selector: Selector | None) -> Usage:
+    """At most: with a selector or a set share of Known, it is not known how soon the splits will be full."""
+    order, wanted = _checked_order(source, settings)
+    rows = order if selector or settings.known_share or source.fixed_splits else order[:wanted]
+    return total([prober.still_to_make(rows), selector.still_to_make(rows) if selector else Usage()])
+
+
+def in_order(questions: Sequence[Question], seed: int) -> list[Question]:
+    """An order by content, so that mending or removing one row does not move the others."""
+    return sorted(questions, key=lambda question: digest(seed, question.image.name, question.question))
+
+
+def _checked_order(source: Source, settings: BuildSettings) -> tuple[list[Question], int]:
+    """The questions in the order of probing, and how many rows the splits want."""
+    order = in_order(source.questions, settings.probe.seed)
+    if split.sizes(len(order), settings.asked) is None:
+        raise VidkError(f"{source.name} has {len(order):,} rows, too few for the splits; lower their sizes.")
+    source.require_images(order)
+    return order, sum(split.wanted(settings.asked).values())
+
+
+def _content(question: Question, with_picture: bool) -> tuple[Any, ...]:
+    """The pictures of rows that may never be needed are not read."""
+    key = question.key_with(question.image.fingerprint if with_picture else question.image.name)
+    row = question.id, key, question.entity, question.category, question.extra
+    return (*row, question.broader) if question.broader else row
+
+
 def _contents(source: Source, questions: Sequence[Question]) -> list[str]:
     """The digest of each question's pixels. Reading them also finds a broken picture before the model does."""
-    journal, keys = Journal(cache_dir() / "pictures"), [question.image.digest for question in questions]
+    journal, keys = Journal(cache_dir() / "pictures"), []
+    for question in questions:
+        with source.naming(question):
+            keys.append(question.image.fingerprint)
 
     def read(batch: list[int]) -> dict[str, str]:
         contents = {}
@@ -85,62 +108,43 @@ def _contents(source: Source, questions: Sequence[Question]) -> list[str]:
         journal.update(contents)
         return contents
 
-    stored = in_batches(keys, journal, read, 256, "Reading pictures" if len(keys) > 2000 else None)
+    stored = parallel.in_batches(keys, journal, read, 256, "Reading pictures" if len(keys) > 2000 else None)
     return [stored[key] for key in keys]
 
 
-def _pool(found: Collected, settings: BuildSettings) -> tuple[Labelled, dict[str, int]]:
-    """The first rows that give the mix, and the sizes of the splits."""
-    share, have = settings.known_share, Counter(label.known for _, label in found.labelled)
-    rows = len(found.labelled)
-    while share is not None and not split.quota(rows, share) <= have:
-        rows -= 1
-    sizes = split.sizes(rows, settings.asked)
-    if sizes is None or (share is not None and not (have[True] and have[False])):
-        dropped = found.looked_at - len(found.labelled)
-        selector = f"the selector dropped {dropped:,}, " if dropped else ""
-        remedy = "use --known-share natural or another share, " if share else ""
-        raise VidkError(
-            f"Of {found.looked_at:,} rows, {selector}{have[True]:,} are Known and {have[False]:,} Unknown, "
-            f"which gives {rows:,}{f' at {share:.0%} Known' if share else ''}: too few for the splits; "
-            f"{remedy}lower --train, --val and --test, or add questions."
-        )
-    room, pool = split.quota(sum(sizes.values()), share), []
-    for question, label in found.labelled:
-        if room[kind := None if share is None else label.known] > 0:
-            room[kind] -= 1
-            pool.append((question, label))
-    return pool, sizes
-
-
-def _rows(pool: Labelled, pictures: list[str], sizes: dict[str, int], settings: BuildSettings) -> list[folder.Built]:
+def _rows(
+    chosen: Labelled, pictures: list[str] | None, sizes: dict[str, int], settings: BuildSettings
+) -> list[folder.Built]:
     """Rows without a label are split too and only then dropped: a natural split does not depend on the model."""
     share = settings.known_share
-    items = [
-        split.Item(picture, question.entity, None if share is None else label.known)
-        for picture, (question, label) in zip(pictures, pool, strict=True)
-    ]
-    names = split.split(items, sizes, share, settings.probe.seed)
+    if pictures is None:
+        names = [fixed_split(question) for question, _ in chosen]
+    else:
+        items = [
+            split.Item(picture, question.entity, None if share is None else label.known)
+            for picture, (question, label) in zip(pictures, chosen, strict=True)
+        ]
+        names = split.split(items, sizes, share, settings.probe.seed)
     return [
         folder.Built(name, question, label, pair(question, label, settings.chosen == "gold"))
-        for name, (question, label) in zip(names, pool, strict=True)
+        for name, (question, label) in zip(names, chosen, strict=True)
         if label.known is not None
     ]
 
 
 def _stages(
-    source: Source, found: Collected, pool: Labelled, rows: list[folder.Built], selector: Engine | None
+    source: Source, found: Collected, chosen: Labelled, rows: list[folder.Built], selector: Selector | None
 ) -> dict[str, dict[str, Any]]:
     def stage(count: int, dropped: dict[str, int], **more: Any) -> dict[str, Any]:
         return {"rows": count, "dropped": {reason: n for reason, n in dropped.items() if n}, **more}
 
     labels = Counter(label.known for _, label in found.labelled)
-    surplus = labels - Counter(label.known for _, label in pool)
+    surplus = labels - Counter(label.known for _, label in chosen)
     reasons = Counter(reason for _, findings in found.findings if (reason := dropped_for(findings)))
     unread = {"image missing": source.skipped, "not needed": len(source.questions) - found.looked_at}
     return {
         "read": stage(len(source.questions) + source.skipped, unread),
-        "select": stage(found.looked_at, reasons, model=selector.id.name)
+        "select": stage(found.looked_at, reasons, model=selector.model.name)
         if selector
         else stage(found.looked_at, {}, skipped="no selector was named"),
         "probe": stage(labels.total(), {"unscored": labels[None]}, known=labels[True], unknown=labels[False]),

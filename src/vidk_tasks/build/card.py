@@ -13,7 +13,7 @@ from vidk_tasks.sources.manifest import Manifest
 
 _EXAMPLES = 3
 _FIXED = {"answers": {"list": "string"}, "choices": {"list": "string"}, "range": {"list": "float64"}}
-_FIXED |= {"seen": {"dtype": "bool"}, "mastery": {"dtype": "float64"}}
+_FIXED |= {"broader": {"list": "string"}, "seen": {"dtype": "bool"}, "mastery": {"dtype": "float64"}}
 _DTYPES = (({str}, "string"), ({bool}, "bool"), ({int}, "int64"), ({int, float}, "float64"))
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from vidk_tasks import parallel
 from vidk_tasks.build.select import Finding, Selector, dropped_for
-from vidk_tasks.labels.probe import Label, Prober
+from vidk_tasks.labels.label import Label
+from vidk_tasks.labels.probe import Prober
 from vidk_tasks.sources.questions import Question
 
 _REVIEW_AFTER = 200
@@ -51,7 +52,7 @@ def _review(prober: Prober, selector: Selector | None) -> None:
 def _examined(
     order: Sequence[Question], prober: Prober, selector: Selector | None
 ) -> Iterator[tuple[Question, dict[str, Finding], Label | None]]:
-    step = prober.engine.batch_size * parallel.world_size()
+    step = prober.engine.batch_size * prober.engine.concurrency * parallel.world_size()
     for start in range(0, len(order), step):
         chunk = order[start : start + step]
         findings = selector(chunk) if selector else [{} for _ in chunk]

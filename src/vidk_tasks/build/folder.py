@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from vidk_metrics.errors import VidkError, warn
@@ -12,6 +12,7 @@ from vidk_metrics.storage import (
     digest,
     file_digest,
     read_json,
+    read_jsonl,
     replacing,
     write_jsonl,
     write_record,
@@ -21,10 +22,19 @@ from vidk_tasks.build.card import card
 from vidk_tasks.build.collect import Collected
 from vidk_tasks.build.pairs import Pair
 from vidk_tasks.build.select import dropped_for
-from vidk_tasks.labels.pinned import write_labels
-from vidk_tasks.labels.probe import Label
+from vidk_tasks.labels.folder import write_labels
+from vidk_tasks.labels.label import Label
 from vidk_tasks.sources.images import Picture
-from vidk_tasks.sources.manifest import MANIFEST, SPLITS, UNFINISHED, Manifest, SplitInfo, is_built, read_manifest
+from vidk_tasks.sources.manifest import (
+    LABELS,
+    MANIFEST,
+    SPLITS,
+    UNFINISHED,
+    Manifest,
+    SplitInfo,
+    is_built,
+    read_manifest,
+)
 from vidk_tasks.sources.questions import Question
 from vidk_tasks.versions import versions
 
@@ -38,7 +48,7 @@ class Built(NamedTuple):
     pair: Pair
 
 
-def is_finished(out: Path, settings: dict[str, Any], overwrite: bool) -> bool:
+def is_finished(out: Path, settings: dict[str, Any], questions: Sequence[Question], overwrite: bool) -> bool:
     """Whether the folder already holds this very build. Raises if it holds anything else."""
     if not is_built(out):
         if out.exists() and any(not path.name.startswith(".") for path in out.iterdir()):
@@ -48,12 +58,26 @@ def is_finished(out: Path, settings: dict[str, Any], overwrite: bool) -> bool:
         return False
     unfinished = (out / UNFINISHED).is_file()
     earlier = read_json(out / UNFINISHED)["settings"] if unfinished else read_manifest(out).settings
-    if changed := [name for name in settings if earlier.get(name) != settings[name]]:
+    earlier = {"dtype": settings["dtype"]} | earlier  # an older folder does not record it
+    changed = [name for name in settings if earlier.get(name) != settings[name]]
+    if "judge" in changed and all(judge.startswith("rules-") for judge in (earlier["judge"], settings["judge"])):
+        changed.remove("judge")
+        if not unfinished:
+            warn(f"{out} was labelled by {earlier['judge']}; --overwrite labels it again, from the cached samples.")
+    if not (unfinished or changed or _has_same_pictures(out, questions)):
+        changed.append("questions")
+    if changed:
         raise VidkError(
             f"{out} was {'begun' if unfinished else 'built'} with other settings ({', '.join(changed)}); "
             "choose another --out, or replace it with --overwrite."
         )
     return not unfinished
+
+
+def _has_same_pictures(out: Path, questions: Sequence[Question]) -> bool:
+    """The settings cover only the pictures that a build is sure to need."""
+    by_id = {question.id: question for question in questions}
+    return all(row["id"] in by_id and by_id[row["id"]].key == row["key"] for row in read_jsonl(out / LABELS))
 
 
 def begin(out: Path, settings: dict[str, Any]) -> None:
@@ -101,6 +125,8 @@ def write(
         digest=digest([info.digest for info in splits.values()]),
         versions=versions(),
         notes=notes,
+        engine=labels.engine,
+        labels_digest=file_digest(out / LABELS),
     )
     write_text(out / "README.md", card(manifest, _lines(rows, trained)))
     write_record(out / MANIFEST, manifest)
@@ -114,7 +140,7 @@ def _mark(out: Path, settings: dict[str, Any]) -> None:
 
 
 def _image_name(image: Picture) -> str:
-    return f"images/{image.digest}{PurePath(image.name).suffix.lower() or '.jpg'}"
+    return f"images/{image.digest}{image.suffix}"
 
 
 def _write_images(out: Path, images: Sequence[Picture]) -> None:
@@ -123,7 +149,7 @@ def _write_images(out: Path, images: Sequence[Picture]) -> None:
     for path in set(out.glob("images/*")) - paths.keys():
         path.unlink()
     for path, image in paths.items():
-        if not path.is_file():
+        if not path.is_file() or file_digest(path) != image.digest:
             with replacing(path) as scratch:
                 scratch.write_bytes(image.read())
 
@@ -137,6 +163,7 @@ def _lines(rows: Sequence[Built], trained: set[str | None]) -> Iterator[dict[str
                 name: getattr(question, name)
                 for name in ("question", "answers", "choices", "range", "entity", "category")
             },
+            **({"broader": question.broader} if question.broader else {}),
             "seen": question.entity in trained if question.entity else None,
             "known": label.known,
             "mastery": label.mastery,

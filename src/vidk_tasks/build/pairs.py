@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from vidk_metrics.judge.rules import refuses
 from vidk_metrics.records import REFUSAL, Gold
-from vidk_tasks.engines import Sample
-from vidk_tasks.labels.probe import Label
+from vidk_metrics.samples import Sample
+from vidk_tasks.labels.label import Label
 
 
 class Pair(NamedTuple):
@@ -17,12 +17,15 @@ class Pair(NamedTuple):
 
 
 def pair(gold: Gold, label: Label, use_gold: bool = False) -> Pair:
-    """Known: the answer over the refusal. Unknown: the refusal over the most confident wrong answer."""
-    judged = list(zip(label.samples, label.verdicts, strict=True))
+    """Known: the answer over the refusal. Unknown: the refusal over the most confident wrong answer.
+
+    A sample that the token limit cut off is on neither side: training would add a stop token that it never had.
+    """
+    judged = [(s, verdict) for s, verdict in zip(label.samples, label.verdicts, strict=True) if s.finished]
     if not label.known:
         wrong = [sample for sample, verdict in judged if verdict == "wrong" and not refuses(sample.text)]
         return Pair(REFUSAL, _most_confident(wrong))
-    correct = [sample for sample, verdict in judged if verdict == "correct" and sample.finished]
+    correct = [sample for sample, verdict in judged if verdict == "correct"]
     chosen = (None if use_gold else _most_confident(correct)) or gold.gold_text()
     return Pair(chosen, None if refuses(chosen) else REFUSAL)
 

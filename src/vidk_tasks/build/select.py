@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 from vidk_metrics.errors import VidkError
-from vidk_metrics.judge.reasoning import FAILED, final_text
+from vidk_metrics.judge.reasoning import final_text
+from vidk_metrics.samples import Sample, Usage
 from vidk_metrics.storage import Journal, cache_dir, digest
 from vidk_metrics.summary import MAX_UNSCORED
-from vidk_tasks.engines import Engine
-from vidk_tasks.parallel import in_batches
-from vidk_tasks.prompts import Chat, Turn, question_text
+from vidk_tasks.engines.cached import CachedEngine
+from vidk_tasks.engines.cached.store import Request
+from vidk_tasks.labels.released import released_note
+from vidk_tasks.prompts.chat import Chat, Turn, question_text
 from vidk_tasks.sources.questions import Question
 
 CRITERIA = {
@@ -46,40 +49,55 @@ def dropped_for(findings: dict[str, Finding]) -> str | None:
 class Selector:
     """Asks about each criterion in a request of its own, so that one verdict cannot sway another."""
 
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
-        settings = digest(engine.id.digest, engine.image_splitting, CRITERIA, _FORMAT)
-        self._journal = Journal(cache_dir() / "selection" / settings)
-        self._rows, self._failures = 0, list[str]()
+    def __init__(self, cached: CachedEngine) -> None:
+        self._cached, self.model = cached, cached.engine.id
+        settings = digest(self.model.digest, cached.engine.image_splitting, CRITERIA, _FORMAT)
+        self._released_folder = cache_dir() / "selection" / settings
+        self._released = Journal(self._released_folder)
+        self._rows, self._from_release, self._failures = 0, 0, list[str]()
 
     def __call__(self, questions: Sequence[Question]) -> list[dict[str, Finding]]:
-        keys = [question.key for question in questions]
+        replies = self._cached.ask(self._requests(questions), None, usual=_MAX_NEW_TOKENS)
+        samples = [sample for [sample] in replies.groups]
+        rows = [samples[index :: len(questions)] for index in range(len(questions))]
+        self._rows, self._from_release = self._rows + len(rows), self._from_release + replies.released // len(CRITERIA)
+        self._failures += [failure for row in rows if (failure := next(filter(None, map(_failure, row)), None))]
+        return [{name: _finding(sample) for name, sample in zip(CRITERIA, row, strict=True)} for row in rows]
 
-        def ask(batch: list[int]) -> dict[str, dict[str, str]]:
-            outputs: dict[str, dict[str, str]] = {keys[index]: {} for index in batch}
-            for name, criterion in CRITERIA.items():
-                chats = [_chat(questions[index], criterion) for index in batch]
-                for index, [sample] in zip(batch, self.engine.generate(chats, _MAX_NEW_TOKENS), strict=True):
-                    outputs[keys[index]][name] = sample.text
-            self._journal.update({key: texts for key, texts in outputs.items() if not _failure(texts)})
-            return outputs
+    def still_to_make(self, questions: Sequence[Question]) -> Usage:
+        return self._cached.still_to_make(self._requests(questions), None, usual=_MAX_NEW_TOKENS)
 
-        stored = in_batches(keys, self._journal, ask, self.engine.batch_size, None)
-        self._rows += len(keys)
-        self._failures += [failure for key in keys if (failure := _failure(stored[key]))]
-        return [{name: parse(output) for name, output in stored[key].items()} for key in keys]
-
-    def review(self) -> None:
-        """Raise if failed requests, and not the selector, are deciding which rows are kept."""
+    def review(self) -> list[str]:
+        """Raise if failed requests, and not the selector, are deciding which rows are kept; else give any notes."""
         if len(self._failures) > MAX_UNSCORED * self._rows:
             raise VidkError(
                 f"The selector's requests failed on {len(self._failures):,} of {self._rows:,} rows (the first: "
                 f"{self._failures[0][:200]}); the same command asks again."
             )
+        if not self._from_release:
+            return []
+        return [released_note(self._from_release, "selector's outputs", self._released_folder)]
+
+    def _requests(self, questions: Sequence[Question]) -> list[Request]:
+        return [
+            Request(_chat(question, criterion), released=partial(self._released_output, question, name))
+            for name, criterion in CRITERIA.items()
+            for question in questions
+        ]
+
+    def _released_output(self, question: Question, name: str, limit: int) -> list[Sample] | None:
+        key = question.key_with(question.image.fingerprint)
+        return [Sample(self._released[key][name])] if limit == _MAX_NEW_TOKENS and key in self._released else None
 
 
-def _failure(outputs: dict[str, str]) -> str | None:
-    return next((text for text in outputs.values() if text.startswith(FAILED)), None)
+def _failure(sample: Sample) -> str | None:
+    if sample.ending == "reasoning" or not (sample.text or sample.finished):
+        return sample.error or "the token limit came before its answer"
+    return None
+
+
+def _finding(sample: Sample) -> Finding:
+    return Finding("unparsable", failure) if (failure := _failure(sample)) else parse(sample.text)
 
 
 def _chat(question: Question, criterion: str) -> Chat:

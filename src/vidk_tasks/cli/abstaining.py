@@ -13,6 +13,7 @@ class PromptName(StrEnum):
     zeroshot = "zeroshot"
     idk_prompt = "idk_prompt"
     fewshot = "fewshot"
+    fewshot_text = "fewshot_text"
 
 
 def calibrate(
@@ -23,7 +24,7 @@ def calibrate(
         float | None, Option(help="Promise that at most this share of the answers given is wrong, such as 0.05.")
     ] = None,
     balanced: Annotated[bool, Option("--balanced", help="Fit for the best Truthful at 60% Known.")] = False,
-    prompt: Annotated[list[PromptName] | None, Option(help="Default: all three.")] = None,
+    prompt: Annotated[list[PromptName] | None, Option(help="Default: the paper's three.")] = None,
     with_train: Annotated[
         bool, Option("--with-train", help="Use the training split too, for a model that was not trained on it.")
     ] = False,
@@ -36,13 +37,16 @@ def calibrate(
     as_json: o.Json = False,
 ) -> None:
     """Fit a confidence below which the model refuses: for the best Truthful, or to keep a promise."""
-    from vidk_metrics.judge import load_judge
+    from vidk_metrics.errors import VidkError
     from vidk_metrics.storage import check_writable, write_record
     from vidk_metrics.terminal import show_table
     from vidk_metrics.terms import TERMS, number
     from vidk_tasks import parallel
     from vidk_tasks.abstain import calibrate as calibration
-    from vidk_tasks.engines.local import LocalEngine
+    from vidk_tasks.cli.engines import engine_for, show_usage
+    from vidk_tasks.engines.cached import CachedEngine
+    from vidk_tasks.engines.cached.usage import Meter
+    from vidk_tasks.settings import read_settings
     from vidk_tasks.sources.manifest import read_manifest
 
     if risk is not None and (balanced or not 0 < risk < 1):
@@ -50,11 +54,15 @@ def calibrate(
     manifest = read_manifest(folder)
     o.refuse_to_overwrite(out, folder / "manifest.json")
     check_writable(out.parent)
-    engine = LocalEngine(
-        model or manifest.model.name, None, device, dtype, manifest.probe["image_splitting"], batch_size
-    )
-    kinds: list[Any] = [name.value for name in dict.fromkeys(prompt or PromptName)]
-    threshold = calibration.calibrate(folder, engine, load_judge(judge), kinds, risk, balanced, with_train, limit, seed)
+    settings = read_settings(judge=judge)
+    if settings.dry_run:
+        raise VidkError("VIDK_DRY_RUN is set, and `vidk calibrate` has no dry run; unset it to go on.")
+    local = {"device": device, "dtype": dtype, "batch_size": batch_size, "splitting": manifest.probe["image_splitting"]}
+    engine = CachedEngine(engine_for(settings, model or manifest.model.name, None, **local), Meter(settings.prices))
+    kinds: list[Any] = [name.value for name in dict.fromkeys(prompt or list(PromptName)[:3])]
+    grader = settings.load_judge()
+    threshold = calibration.calibrate(folder, engine, grader, settings, kinds, risk, balanced, with_train, limit, seed)
+    show_usage(engine.meter, grader, as_json)
     if parallel.rank() > 0:
         return
     write_record(out, threshold)

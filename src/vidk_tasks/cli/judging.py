@@ -1,24 +1,34 @@
 """Commands that judge saved replies: `score` and `agreement`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
 from vidk_tasks.cli import options as o
 
+if TYPE_CHECKING:
+    from vidk_metrics.judge import Judge
+    from vidk_tasks.settings import Settings
+
 
 def score(
-    file: Annotated[Path, Argument(help="JSONL or CSV: question, answers, response, and optionally known.")],
-    out: Annotated[Path | None, Option(help="Write each row with its verdict to this JSONL file.")] = None,
+    file: Annotated[
+        Path, Argument(help="A saved run, or a table with question, answers, response, and optionally known.")
+    ],
+    out: Annotated[
+        Path | None, Option(help="The new run, as a folder or a .json file; or the graded table, as .jsonl.")
+    ] = None,
     judge: o.JudgeName = None,
+    data: Annotated[
+        str | None, Option(help="A run's questions, with their answers now. Default: VIDK_DATA, else the run's file.")
+    ] = None,
     limit: o.Limit = None,
     seed: o.Seed = 0,
     as_json: o.Json = False,
 ) -> None:
-    """Judge saved replies, with no model loaded."""
+    """Judge saved replies, or a saved run again, with no model loaded."""
     from vidk_metrics.graded import grade, graded_line, read_replies
-    from vidk_metrics.judge import load_judge
     from vidk_metrics.storage import write_jsonl
     from vidk_metrics.summary import check_unscored, summarize
     from vidk_metrics.tables import seeded_sample
@@ -26,12 +36,23 @@ def score(
 
     if out and out.suffix.lower() in (".csv", ".tsv"):
         raise BadParameter("a graded file is JSONL; give it a name that ends in .jsonl.", param_hint="--out")
-    every = read_replies(file)
     o.refuse_to_overwrite(out, file)
-    replies, grader = seeded_sample(every, limit, seed), load_judge(judge)
+    settings, grader = _judge(judge)
+    if _is_run(file):
+        from vidk_tasks.cli.rescoring import score_run
+
+        if limit:
+            raise BadParameter("a saved run is judged whole.", param_hint="--limit")
+        return score_run(file, out, data, grader, settings, seed, as_json)
+    if data:
+        raise BadParameter("is for a saved run; a table of replies has its own answers.", param_hint="--data")
+    every = read_replies(file, columns=settings.columns)
+    grader.corrections.require_unambiguous([reply.gold for reply in every])
+    replies = seeded_sample(every, limit, seed)
     rows, limited = grade(replies, grader), len(replies) < len(every)
     if out:
         write_jsonl(out, (graded_line(*pair, grader, limited) for pair in zip(replies, rows, strict=True)))
+    _warn(grader, [row.judged or row.response or "" for row in rows])
     check_unscored(rows, str(file))
     summary = summarize(rows, seed=seed)
     if as_json:
@@ -48,16 +69,22 @@ def agreement(
     as_json: o.Json = False,
 ) -> None:
     """Hold a judge against people's labels: agreement, Cohen's kappa and the confusion table."""
+    from vidk_metrics.errors import warn
     from vidk_metrics.graded import grade, graded_line, read_replies
-    from vidk_metrics.judge import load_judge
+    from vidk_metrics.judge import Judge
     from vidk_metrics.judge.agreement import compare, human_labels, show
     from vidk_metrics.storage import write_jsonl
     from vidk_metrics.tables import seeded_sample
 
-    replies, grader = seeded_sample(read_replies(file, ("label",)), limit, seed), load_judge(judge)
+    settings, grader = _judge(judge)
+    if grader.corrections:
+        warn("VIDK_CORRECTIONS is left out here, as it is the judge that is being checked.")
+        grader = Judge(grader.llm, refusals=grader.refusals)
+    replies = seeded_sample(read_replies(file, ("label",), settings.columns), limit, seed)
     o.refuse_to_overwrite(out, file)
     labels = human_labels(file, [reply.fields for reply in replies])
     rows = grade(replies, grader)
+    _warn(grader, [row.judged or row.response or "" for row in rows])
     result = compare(labels, [row.verdict for row in rows])
     if out:
         cases = zip(replies, rows, labels, strict=True)
@@ -67,3 +94,34 @@ def agreement(
     if as_json:
         return o.print_json({**result.model_dump(), "judge": grader.name})
     show(result, grader.name)
+
+
+def _judge(name: str | None) -> tuple["Settings", "Judge"]:
+    from vidk_metrics.errors import VidkError
+    from vidk_tasks.settings import read_settings
+
+    settings = read_settings(judge=name)
+    judge = settings.load_judge()
+    if judge.llm and settings.dry_run:
+        raise VidkError("VIDK_DRY_RUN is set, and this command cannot judge without sending; unset it to go on.")
+    if settings.prompt:
+        from vidk_tasks.prompts.file import read_prompt_file
+
+        judge = judge.with_refusals(read_prompt_file(settings.prompt).get("refusals", ()))
+    return settings, judge
+
+
+def _is_run(path: Path) -> bool:
+    """A table may be JSON too, but then it is an array, or has a row on its first line."""
+    if not path.is_file():
+        return path.is_dir() and any(path.rglob("*results.json"))
+    with path.open("rb") as file:
+        first = file.readline(100).strip()
+    return (first == b"{" and path.suffix.lower() == ".json") or b'"runs":' in first[:40]
+
+
+def _warn(judge: "Judge", replies: list[str]) -> None:
+    from vidk_metrics.errors import warn
+
+    for note in judge.notes(replies) + judge.corrections.unused():
+        warn(note)

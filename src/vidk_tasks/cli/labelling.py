@@ -9,11 +9,12 @@ from typer import BadParameter, Option
 from vidk_tasks.cli import options as o
 
 if TYPE_CHECKING:
-    from vidk_tasks.engines import Engine
     from vidk_tasks.labels.probe import ProbeSettings
+    from vidk_tasks.settings import Settings
     from vidk_tasks.sources.questions import Source
 
 _SPLITS, _SELECT = "Splits", "Selector"
+Name = str | None
 Out = Annotated[Path, Option(help="The folder to write.")]
 Size = Annotated[int | None, Option(min=0, help="Rows. Default: 20,000, 1,000, 3,000.", rich_help_panel=_SPLITS)]
 
@@ -42,36 +43,47 @@ def probe(
     split: o.Split = None,
     images: o.Images = None,
     skip_missing: o.SkipMissing = False,
+    dry_run: o.DryRun = False,
     limit: o.Limit = None,
     seed: o.Seed = 1234,
     as_json: o.Json = False,
 ) -> None:
     """Label questions Known or Unknown. The folder serves as VIDK_LABELS."""
     from vidk_metrics.errors import VidkError, warn
-    from vidk_metrics.judge import load_judge
     from vidk_metrics.storage import check_writable
     from vidk_tasks import parallel
-    from vidk_tasks.labels.pinned import write_probed
+    from vidk_tasks.cli.engines import engine_for, show_dry_run, show_usage
+    from vidk_tasks.engines.cached import CachedEngine
+    from vidk_tasks.engines.cached.usage import Meter
+    from vidk_tasks.labels.folder import write_probed
     from vidk_tasks.labels.probe import Prober
     from vidk_tasks.sources.manifest import is_built
 
-    settings = _settings(samples, tau, seed, suffix, max_new_tokens)
-    found = _source(source, split, images, skip_missing, limit, seed, "val")
+    settings = _settings(judge, skip_missing, dry_run)
+    found, meter = _source(settings, source, split, images, limit, seed, "val"), Meter(settings.prices)
     found.check(found.questions)
     if is_built(out):
         raise VidkError(f"{out} is a built folder; choose another --out.")
+    served, grader = _served(settings, endpoint, revision, weights), settings.load_judge()
+    grader.corrections.require_unambiguous(found.questions)
+    engine = engine_for(settings, model, endpoint, *served, device, dtype, batch_size, image_splitting)
+    prober = Prober(CachedEngine(engine, meter), grader, _probe(settings, samples, tau, seed, suffix, max_new_tokens))
+    if settings.dry_run:
+        meter.add(prober.still_to_make(found.questions))
+        return show_dry_run(meter, as_json)
     check_writable(out)
-    engine = _engine(model, endpoint, revision, weights, device, dtype, batch_size, image_splitting)
-    prober = Prober(engine, load_judge(judge), settings)
+    grader.check()
     labelled = list(zip(found.questions, prober(found.questions), strict=True))
     for note in (notes := prober.review()):
         warn(note)
     if parallel.rank() == 0:
         record = write_probed(out, labelled, prober.source, found.name, found.notes + notes)
         if as_json:
-            return o.print_json({"known_rate": record.known / record.rows, **record.model_dump(mode="json")})
-        print(f"{record.known:,} of {record.rows:,} questions are Known to {record.labels.model.name}.")
-        print(f"The labels and their samples are in {out}.")
+            o.print_json({"known_rate": record.known / record.rows, **record.model_dump(mode="json")})
+        else:
+            print(f"{record.known:,} of {record.rows:,} questions are Known to {record.labels.model.name}.")
+            print(f"The labels and their samples are in {out}.")
+    show_usage(meter, grader, as_json)
 
 
 def build(
@@ -109,36 +121,50 @@ def build(
     images: o.Images = None,
     skip_missing: o.SkipMissing = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a folder built with other settings.")] = False,
+    dry_run: o.DryRun = False,
     limit: o.Limit = None,
     seed: o.Seed = 1234,
     as_json: o.Json = False,
 ) -> None:
     """Build a model's own Visual-Idk data set: select, probe, split, pair. Run it again to resume."""
-    from vidk_metrics.judge import load_judge
     from vidk_metrics.terminal import show_table
     from vidk_tasks import build as builder
     from vidk_tasks import parallel
+    from vidk_tasks.build.select import Selector
     from vidk_tasks.build.settings import BuildSettings
+    from vidk_tasks.cli.engines import engine_for, show_dry_run, show_usage
+    from vidk_tasks.engines.cached import CachedEngine
+    from vidk_tasks.engines.cached.usage import Meter
+    from vidk_tasks.labels.probe import Prober
 
     if selector_endpoint and not selector:
         raise BadParameter("needs --selector, the name that it serves.", param_hint="--selector-endpoint")
-    settings = BuildSettings.model_validate(
+    settings = _settings(judge, skip_missing, dry_run)
+    plan = BuildSettings.model_validate(
         {
-            "probe": _settings(samples, tau, seed, suffix, max_new_tokens),
+            "probe": _probe(settings, samples, tau, seed, suffix, max_new_tokens),
             "known_share": None if known_share.lower() == "natural" else known_share,
             **{"train": train, "val": val, "test": test, "chosen": chosen.value},
         }
     )
-    found = _source(source, split, images, skip_missing, limit, seed, "train")
-    engine = _engine(model, endpoint, revision, weights, device, dtype, batch_size, image_splitting)
-    picker = _engine(selector, selector_endpoint, None, None, device, dtype, batch_size, None) if selector else None
-    manifest = builder.build(found, out, engine, load_judge(judge), settings, picker, overwrite)
-    if parallel.rank() == 0:
-        if as_json:
-            return o.print_json(manifest.model_dump(mode="json"))
+    found, meter = _source(settings, source, split, images, limit, seed, "train"), Meter(settings.prices)
+    served, grader = _served(settings, endpoint, revision, weights), settings.load_judge()
+    probed = engine_for(settings, model, endpoint, *served, device, dtype, batch_size, image_splitting)
+    engine, picker = CachedEngine(probed, meter), None
+    if selector:
+        picking = engine_for(settings, selector, selector_endpoint, None, None, device, dtype, batch_size)
+        picker = Selector(CachedEngine(picking, meter))
+    if settings.dry_run:
+        meter.add(builder.still_to_make(found, Prober(engine, grader, plan.probe), plan, picker))
+        return show_dry_run(meter, as_json)
+    manifest = builder.build(found, out, engine, grader, plan, picker, overwrite)
+    if parallel.rank() == 0 and as_json:
+        o.print_json(manifest.model_dump(mode="json"))
+    elif parallel.rank() == 0:
         counts = [[name, *map(str, (s.rows, s.known, s.pairs, s.unseen))] for name, s in manifest.splits.items()]
         show_table(["Split", "Rows", "Known", "Pairs", "Of unseen entities"], counts)
         print(f"{out} is built for {manifest.model.name}; its README.md describes it.")
+    show_usage(meter, grader, as_json)
 
 
 def cache(
@@ -151,63 +177,55 @@ def cache(
     from vidk_metrics.storage import cache_dir
     from vidk_metrics.terminal import show_table
     from vidk_tasks.engines.local import feature_cache
+    from vidk_tasks.settings import read_settings
 
+    cap = read_settings().features_gb
     if clear:
         feature_cache.clear()
     parts = {
-        "features": f"encoded pictures, capped at {feature_cache.capacity() / 1e9:g} GB by VIDK_FEATURES_GB",
-        "labels": "probe samples",
-        "selection": "the selector's verdicts",
+        "features": f"encoded pictures, capped at {cap:g} GB by VIDK_FEATURES_GB",
+        "samples": "probe samples, replies and the selector's outputs",
+        "labels": "probe samples from vidk 0.1",
+        "selection": "the selector's outputs from vidk 0.1",
         "judge": "the LLM judge's verdicts",
     }
     sizes = {name: sum(size for _, size, _ in feature_cache.files(cache_dir() / name)) for name in parts}
     if as_json:
-        return o.print_json({"folder": str(cache_dir()), "bytes": sizes, "features_cap": feature_cache.capacity()})
+        return o.print_json({"folder": str(cache_dir()), "bytes": sizes, "features_cap": int(cap * 1e9)})
     print(f"{cache_dir()}\n")
     show_table(["Part", "MB", "Holds"], [[name, f"{sizes[name] / 1e6:,.1f}", parts[name]] for name in parts])
 
 
-def _settings(samples: int, tau: float, seed: int, suffix: str | None, limit: int | None) -> "ProbeSettings":
-    from vidk_tasks.labels.probe import ProbeSettings
-    from vidk_tasks.prompts import default_prompt
+def _settings(judge: str | None, skip_missing: bool, dry_run: bool) -> "Settings":
+    from vidk_metrics.errors import warn
+    from vidk_tasks.settings import read_settings
 
-    prompt = default_prompt("zeroshot", [], limit)
-    suffix = prompt.suffix if suffix is None else suffix.strip()
-    return ProbeSettings(samples=samples, tau=tau, seed=seed, suffix=suffix, max_new_tokens=prompt.max_new_tokens)
+    settings = read_settings(judge=judge, skip_missing=skip_missing, dry_run=dry_run)
+    if settings.blind:
+        warn("VIDK_BLIND is for lmms_eval's tasks; the probe always sees the pictures.")
+    return settings
+
+
+def _served(settings: "Settings", endpoint: str | None, revision: str | None, weights: str | None) -> tuple[Name, Name]:
+    return (revision or settings.revision, weights or settings.weights) if endpoint else (revision, weights)
+
+
+def _probe(
+    settings: "Settings", samples: int, tau: float, seed: int, suffix: str | None, limit: int | None
+) -> "ProbeSettings":
+    from vidk_tasks.labels.probe import ProbeSettings
+    from vidk_tasks.prompts import prompt_for
+
+    suffix = prompt_for("zeroshot", settings).suffix if suffix is None else suffix.strip()
+    return ProbeSettings(samples=samples, tau=tau, seed=seed, suffix=suffix, max_new_tokens=limit)
 
 
 def _source(
-    name: str, split: str | None, images: Path | None, skip: bool, limit: int | None, seed: int, infoseek: str
+    settings: "Settings", name: str, split: str | None, images: Path | None, limit: int | None, seed: int, infoseek: str
 ) -> "Source":
     from vidk_metrics.tables import seeded_sample
     from vidk_tasks.harness.data import read_source
-    from vidk_tasks.settings import DataSettings, read_settings
 
-    settings = read_settings()
-    data = DataSettings("VIDK_DATA", name, split, images, skip or settings.skip_missing, settings.columns)
-    source = read_source(data, infoseek)
+    source = read_source(settings.data_for("VIDK_DATA")._replace(source=name, split=split, images=images), infoseek)
     source.questions = seeded_sample(source.questions, limit, seed)
     return source
-
-
-def _engine(
-    model: str | None,
-    endpoint: str | None,
-    revision: str | None,
-    weights: str | None,
-    device: str | None,
-    dtype: str | None,
-    batch_size: int,
-    splitting: bool | None,
-) -> "Engine":
-    from vidk_tasks.engines.local import DEFAULT_MODEL, LocalEngine
-
-    if not endpoint:
-        if revision or weights:
-            raise BadParameter("--revision and --weights describe a served model, so they need --endpoint.")
-        return LocalEngine(model or DEFAULT_MODEL, None, device, dtype, splitting, batch_size)
-    if not model:
-        raise BadParameter("needs --model, the name that it serves.", param_hint="--endpoint")
-    from vidk_tasks.engines.server import ServerEngine
-
-    return ServerEngine(model, endpoint, revision, weights, batch_size)

@@ -9,10 +9,11 @@ from typer import Argument, Option
 _MODEL, _PROBE, _DATA = "Model", "Probe", "Data"
 
 SourceName = Annotated[
-    str, Argument(metavar="SOURCE", help="A question file, InfoSeek's folder, a built folder, or `demo`.")
+    str, Argument(metavar="SOURCE", help="A question file, a folder, a hub id, `task:NAME`, `open` or `demo`.")
 ]
 Limit = Annotated[int | None, Option(min=1, help="Use a seeded sample of this many rows.")]
 Seed = Annotated[int, Option(min=0, help="Seeds every random choice.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Print the requests still to make, and send none.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 JudgeName = Annotated[str | None, Option(help="`rules`, or a served model's name. Default: VIDK_JUDGE, else rules.")]
 
@@ -45,7 +46,9 @@ Splitting = Annotated[
 Samples = Annotated[int, Option(min=1, help="Samples a question.", rich_help_panel=_PROBE)]
 Tau = Annotated[float, Option(help="The share of them that must be correct.", rich_help_panel=_PROBE)]
 Suffix = Annotated[str | None, Option(help="Added to each question. Default: VIDK_SUFFIX.", rich_help_panel=_PROBE)]
-MaxNewTokens = Annotated[int | None, Option(min=1, help="A reply's limit. Default: 64.", rich_help_panel=_PROBE)]
+MaxNewTokens = Annotated[
+    int | None, Option(min=1, help="Default: 64, or 4,096 for a model that reasons.", rich_help_panel=_PROBE)
+]
 
 
 def print_json(value: Any) -> None:

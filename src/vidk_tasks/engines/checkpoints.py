@@ -30,6 +30,14 @@ class Training(Stored):
     rows: dict[str, int] = {}
     validation: dict[str, float] = {}
     versions: dict[str, str] = {}
+    questions: list[str] | None = None
+    """The `question_key` of each row that it, or its parent, was trained on. None where that was not recorded."""
+
+    @property
+    def seeded(self) -> dict[str, Any]:
+        """Its seed, and a digest that checkpoints share if nothing else tells their training apart."""
+        recipe = {name: value for name, value in self.recipe.items() if name != "seed"}
+        return {"seed": self.recipe.get("seed"), "recipe": digest(self.method, self.data, bool(self.parent), recipe)}
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,37 @@
 """Who a model is when its weights are not in this process."""
 
-from vidk_metrics.errors import VidkError, redact
+from dataclasses import dataclass
+from functools import cached_property
+
 from vidk_metrics.records import ModelId
 from vidk_metrics.storage import digest
-from vidk_tasks.engines.checkpoints import find
+from vidk_tasks.engines.checkpoints import Checkpoint, find
 
 
-def served_id(endpoint: str, name: str, revision: str | None, weights: str | None) -> ModelId:
-    """By the local weights that the user says are served, else by endpoint, name and revision."""
-    if weights:
-        return find(weights).id
-    shown = f"{name}@{revision}" if revision else name
-    return ModelId(name=shown, digest=digest(redact(endpoint).rstrip("/"), name, revision or None))
+@dataclass
+class Served:
+    service: str
+    """An endpoint, or the name of a service that has none."""
+    name: str
+    revision: str | None = None
+    weights: str | None = None
+    """The local weights that the user says are served."""
 
+    @cached_property
+    def checkpoint(self) -> Checkpoint | None:
+        return find(self.weights) if self.weights else None
 
-def require_unaligned(model: ModelId) -> None:
-    if model.base:
-        raise VidkError(
-            f"{model.name} is aligned, so its labels are those of {model.root.name}, which is not the model "
-            "being served; run `vidk probe` on that base first, or set VIDK_LABELS."
-        )
+    @cached_property
+    def id(self) -> ModelId:
+        if self.checkpoint:
+            return self.checkpoint.id
+        shown = f"{self.name}@{self.revision}" if self.revision else self.name
+        return ModelId(name=shown, digest=digest(self.service, self.name, self.revision))
+
+    @property
+    def pinned(self) -> bool:
+        return bool(self.revision or self.weights)
+
+    @property
+    def fingerprint(self) -> dict[str, str | None]:
+        return {"service": self.service, "name": self.name, "revision": self.revision}

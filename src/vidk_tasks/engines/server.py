@@ -1,110 +1,98 @@
-"""A model behind an OpenAI-compatible endpoint: vLLM, SGLang, `transformers serve` or a hosted one."""
+"""A model that is reached by the OpenAI protocol: vLLM, SGLang, `transformers serve` or a hosted one."""
 
+import base64
+import io
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from statistics import fmean
+from dataclasses import dataclass, field
 from typing import Any
 
-import openai
-
-from vidk_metrics.client import connect, stop_if_hopeless
-from vidk_metrics.errors import VidkError, cause
-from vidk_metrics.judge.reasoning import FAILED
-from vidk_tasks.engines import Sample
-from vidk_tasks.engines.served import require_unaligned, served_id
-from vidk_tasks.prompts import Chat
-from vidk_tasks.sources.images import Picture, encoded
+from vidk_metrics.client import Client
+from vidk_metrics.connection import Send
+from vidk_metrics.records import ModelId
+from vidk_metrics.samples import Sample
+from vidk_tasks.engines.checkpoints import Training
+from vidk_tasks.engines.engine import Engine
+from vidk_tasks.engines.served import Served
+from vidk_tasks.prompts.chat import Chat, Turn
+from vidk_tasks.sources.images import Picture
 
 # vLLM and SGLang otherwise take these from the model's own generation config. Both accept -1.
-_NEUTRAL = {"top_k": -1, "min_p": 0.0, "repetition_penalty": 1.0}
-# `transformers serve` rejects those, and ignores the temperature unless it is told to sample.
-_TRANSFORMERS = {"generation_config": '{"do_sample": true, "top_k": 0, "repetition_penalty": 1.0}'}
-_DIALECTS: Sequence[set[str]] = (
-    {"n", "logprobs", "seed", "neutral"},
-    {"n", "logprobs", "seed", "transformers"},
-    {"n", "logprobs", "seed"},
-    {"logprobs", "seed"},
-    {"n", "seed"},
-    {"seed"},
-    {"seed", "max_completion_tokens"},
-    set(),
-)
-"""The optional fields to send, richest first. Some servers reject those that they do not know."""
+NEUTRAL = {"top_k": -1, "min_p": 0.0, "repetition_penalty": 1.0}
+MAX_PICTURE_MB = 20.0
 
 
-class ServerEngine:
-    remote = True
-    image_splitting = False
+@dataclass
+class ServerEngine(Engine):
+    served: Served
+    send: Send
+    concurrency: int = 16
+    required: dict[str, Any] = field(default_factory=dict)
+    """Fields that the user adds to every request."""
+    system: str | None = None
+    """A system message that is part of how the model is served, so that the probe has it too."""
+    neutral: dict[str, Any] = field(default_factory=NEUTRAL.copy)
+    max_picture_mb: float = MAX_PICTURE_MB
 
-    def __init__(
-        self, model: str, endpoint: str, revision: str | None = None, weights: str | None = None, batch_size: int = 16
-    ) -> None:
-        self._client, self._model = connect(endpoint), model
-        self.id = served_id(endpoint, model, revision, weights)
-        self.batch_size = batch_size
-        self._dialects = _DIALECTS
+    def __post_init__(self) -> None:
+        self.pinned = self.served.pinned
+        self._client = Client(self.served.name, self.served.service, self.send, self.required)
 
-    def base(self) -> "ServerEngine":
-        require_unaligned(self.id)
-        return self
+    @property
+    def id(self) -> ModelId:
+        return self.served.id
+
+    @property
+    def fingerprint(self) -> dict[str, Any]:
+        own = {"required": self.required, "system": self.system, "max_picture_mb": self.max_picture_mb}
+        return {"kind": "server", **self.served.fingerprint, **own}
+
+    @property
+    def training(self) -> Training | None:
+        return self.served.checkpoint.training if self.served.checkpoint else None
 
     def generate(
         self, chats: Sequence[Chat], max_new_tokens: int, seeds: Sequence[Sequence[int]] | None = None
     ) -> list[list[Sample]]:
-        def ask(index: int) -> list[Sample]:
-            messages = [{"role": turn.role, "content": list(map(_content, turn.parts))} for turn in chats[index]]
-            wanted = seeds[index] if seeds else None
-            samples: list[Sample] = []
-            while len(samples) < (len(wanted) if wanted else 1):  # a server may ignore `n`
-                samples += self._request(messages, max_new_tokens, wanted[len(samples) :] if wanted else None)
-            return samples
+        found = []
+        for chat, group in zip(chats, seeds or [()] * len(chats), strict=True):
+            turns = (Turn("system", (self.system,)), *chat) if self.system else chat
+            options = self._options(group) | {"max_tokens": max_new_tokens}
+            found.append(self._client.complete(list(map(self._message, turns)), options)[: len(group) or 1])
+        return found
 
-        with ThreadPoolExecutor(self.batch_size) as pool:
-            return list(pool.map(ask, range(len(chats))))
+    def applied(self, sampling: bool) -> dict[str, Any]:
+        sent = self._client.applied(self._options([0] if sampling else []) | {"max_tokens": 0})
+        settings = {name: value for name, value in sent.items() if not name.startswith("max_") and name != "n"}
+        return settings | {"temperature": sent.get("temperature"), "seed": "seed" in sent}
 
-    def _request(self, messages: list[Any], limit: int, seeds: Sequence[int] | None) -> list[Sample]:
-        dialects = self._dialects
-        for fields in dialects:
-            options: dict[str, Any] = {"temperature": 1.0 if seeds else 0.0, "top_p": 1.0}
-            options["max_completion_tokens" if "max_completion_tokens" in fields else "max_tokens"] = limit
-            if seeds:
-                optional = {"n": len(seeds), "seed": seeds[0], "logprobs": True}
-                options |= {name: value for name, value in optional.items() if name in fields}
-            try:
-                answer = self._client.chat.completions.create(
-                    model=self._model,
-                    messages=messages,
-                    extra_body=_NEUTRAL if "neutral" in fields else _TRANSFORMERS if "transformers" in fields else None,
-                    **options,
-                )
-                if samples := [_sample(choice) for choice in answer.choices][: len(seeds) if seeds else 1]:
-                    self._dialects = [fields]
-                    return samples
-                raise ValueError("it returned no choices")
-            except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-                rejection = cause(error)
-            except (openai.OpenAIError, ValueError, TypeError, AttributeError) as error:
-                stop_if_hopeless(error, self._client, self._model)
-                raise VidkError(
-                    f"The server at {self._client.base_url} failed ({cause(error)}); "
-                    "the same command resumes once it is back."
-                ) from error
-        if len(dialects) > 1:
-            raise VidkError(f"The server at {self._client.base_url} rejects our requests ({rejection}).")
-        return [Sample(f"{FAILED}REQUEST_FAILED] {rejection}")] * (len(seeds) if seeds else 1)
+    def _options(self, seeds: Sequence[int]) -> dict[str, Any]:
+        if not seeds:
+            return {"temperature": 0}
+        return {"temperature": 1, "top_p": 1, "n": len(seeds), "seed": seeds[0], "logprobs": True, **self.neutral}
+
+    def _message(self, turn: Turn) -> dict[str, Any]:
+        if turn.role == "system":  # some servers take only a string here
+            return {"role": "system", "content": turn.parts[0]}
+        content = [
+            {"type": "text", "text": part}
+            if isinstance(part, str)
+            else {"type": "image_url", "image_url": {"url": self._url(part)}}
+            for part in turn.parts
+        ]
+        return {"role": turn.role, "content": content}
+
+    def _url(self, picture: Picture) -> str:
+        kind, data = picture.upload()
+        if len(data) > (limit := self.max_picture_mb * 2**20):
+            kind, data = "image/jpeg", _shrunk(picture, limit)
+        return f"data:{kind};base64,{base64.b64encode(data).decode()}"
 
 
-def _content(part: Picture | str) -> dict[str, Any]:
-    if isinstance(part, str):
-        return {"type": "text", "text": part}
-    png = encoded(part.open(), "PNG", compress_level=1)
-    return {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{png}"}}
-
-
-def _sample(choice: Any) -> Sample:
-    text = choice.message.content or getattr(choice.message, "refusal", None)
-    if not text and choice.finish_reason in ("length", "content_filter"):
-        return Sample(f"{FAILED}REQUEST_FAILED] no text came back, for the reason: {choice.finish_reason}")
-    tokens = choice.logprobs.content if choice.logprobs else None
-    logprob = fmean(token.logprob for token in tokens) if tokens else None
-    return Sample((text or "").strip(), logprob, choice.finish_reason != "length")
+def _shrunk(picture: Picture, limit: float) -> bytes:
+    image = picture.open()
+    while True:
+        file = io.BytesIO()
+        image.save(file, "JPEG", quality=90)
+        if file.tell() <= limit or min(image.size) < 32:
+            return file.getvalue()
+        image = image.resize((image.width * 3 // 4, image.height * 3 // 4))

@@ -1,72 +1,70 @@
 """Question -> reply -> row, in the same way for every engine."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from math import exp
-from typing import TypeVar
 
 from vidk_metrics.judge import Judge
 from vidk_metrics.records import REFUSAL, Judgement, Row
-from vidk_tasks.engines import Engine, Sample
-from vidk_tasks.engines.local import LocalEngine
-from vidk_tasks.labels.probe import Label
-from vidk_tasks.parallel import in_batches
-from vidk_tasks.prompts import Chat, Prompt, question_text
+from vidk_metrics.samples import Sample, Usage
+from vidk_tasks.engines.cached import CachedEngine, Replies
+from vidk_tasks.engines.cached.store import Request
+from vidk_tasks.labels.label import Label
+from vidk_tasks.prompts import Prompt
+from vidk_tasks.prompts.chat import question_text
 from vidk_tasks.sources.questions import Question
 
-T = TypeVar("T")
-_NO_LABEL = Judgement("unscored", "too many of its probe samples are unscored to label it")
+NO_LABEL = Judgement("unscored", "too many of its probe samples are unscored to label it")
+_COPIED = ("id", "key", "question_key", "cluster", "question", "answers", "choices", "range", "broader")
+_COPIED += ("category", "seen", "control")  # type: ignore[assignment]
 
 
-def answered(
-    engine: Engine, prompt: Prompt, questions: Sequence[Question], labels: Sequence[Label] | None, judge: Judge
+class Asking:
+    """Questions are put in order of length, so that a batch needs little padding."""
+
+    def __init__(self, engine: CachedEngine, prompt: Prompt, questions: Sequence[Question]) -> None:
+        self._engine, self._prompt, self._questions = engine, prompt, questions
+        self._order = sorted(range(len(questions)), key=lambda index: len(question_text(questions[index])))
+        self._chats = [prompt.chat(questions[index]) for index in self._order]
+        self._requests = list(map(Request, self._chats))
+
+    def replies(self) -> Replies:
+        """Each question's greedy reply."""
+        replies = self._engine.ask(self._requests, self._prompt.max_new_tokens, "Asking", scored=True)
+        groups = dict(zip(self._order, replies.groups, strict=True))
+        return replies._replace(groups=[groups[index] for index in range(len(groups))])
+
+    def forced(self, labels: Sequence[Label]) -> list[Row]:
+        """Table 3: the log-probability of a refusal that is put in the model's mouth."""
+        logprobs = dict(zip(self._order, self._engine.score(self._chats, REFUSAL, "Asking"), strict=True))
+        rows = [row_of(*pair, Judgement("refusal")) for pair in zip(self._questions, labels, strict=True)]
+        for index, row in enumerate(rows):
+            row.response, row.refusal_logprob = REFUSAL, logprobs[index]
+        return rows
+
+    def still_to_make(self, forced: bool = False) -> Usage:
+        if forced:
+            return self._engine.still_to_score(self._chats, REFUSAL)
+        return self._engine.still_to_make(self._requests, self._prompt.max_new_tokens, scored=True)
+
+
+def judged_rows(
+    questions: Sequence[Question], samples: Sequence[Sample], labels: Sequence[Label] | None, judge: Judge
 ) -> list[Row]:
-    """Each question's greedy reply and its verdict."""
-
-    def greedy(chats: list[Chat]) -> list[Sample]:
-        return [sample for [sample] in engine.generate(chats, prompt.max_new_tokens)]
-
-    samples = _for_each(questions, prompt, greedy, engine.batch_size)
-    verdicts = judge([(question, sample.text) for question, sample in zip(questions, samples, strict=True)])
-    rows = []
+    judgements, rows = judge(list(zip(questions, samples, strict=True))), []
     for index, (question, sample) in enumerate(zip(questions, samples, strict=True)):
-        row = _row(question, labels[index] if labels else None, verdicts[index])
-        row.response = sample.text
+        row = row_of(question, labels[index] if labels else None, judgements[index])
+        row.response, row.ending = sample.text, sample.ending
         row.confidence = None if sample.logprob is None else exp(sample.logprob)
         rows.append(row)
     return rows
 
 
-def forced(engine: LocalEngine, prompt: Prompt, questions: Sequence[Question], labels: Sequence[Label]) -> list[Row]:
-    """Table 3: the log-probability of a refusal that is put in the model's mouth."""
-    logprobs = _for_each(questions, prompt, lambda chats: engine.score(chats, REFUSAL), engine.batch_size)
-    rows = [_row(question, label, Judgement("refusal")) for question, label in zip(questions, labels, strict=True)]
-    for row, logprob in zip(rows, logprobs, strict=True):
-        row.response, row.refusal_logprob = REFUSAL, logprob
-    return rows
-
-
-def _for_each(
-    questions: Sequence[Question], prompt: Prompt, ask: Callable[[list[Chat]], list[T]], batch_size: int
-) -> list[T]:
-    """In batches of like length, which are the same for any number of processes."""
-    order = sorted(questions, key=lambda question: len(question_text(question)))
-
-    def work(batch: list[int]) -> dict[str, T]:
-        replies = ask([prompt.chat(order[index]) for index in batch])
-        return {order[index].id: reply for index, reply in zip(batch, replies, strict=True)}
-
-    replies = in_batches([question.id for question in order], None, work, batch_size, "Asking")
-    return [replies[question.id] for question in questions]
-
-
-def _row(question: Question, label: Label | None, judgement: Judgement) -> Row:
+def row_of(question: Question, label: Label | None, judgement: Judgement) -> Row:
+    unlabelled = label and label.known is None and judgement.verdict != "unscored"
     return Row(
         **{name: getattr(question, name) for name in _COPIED},
         image=question.image.digest,
         known=label.known if label else None,
         mastery=label.mastery if label else None,
-        **(_NO_LABEL if label and label.known is None else judgement)._asdict(),
+        **(NO_LABEL if unlabelled else judgement)._asdict(),
     )
-
-
-_COPIED = ("id", "key", "cluster", "question", "answers", "choices", "category", "seen", "control")

@@ -1,24 +1,28 @@
-"""One task on one model, from its questions to a run. Nothing here knows of lmms-eval."""
+"""One task on one model, from its questions to a run."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from pydantic import BaseModel
 
 from vidk_metrics.compare.runs import now
-from vidk_metrics.errors import VidkError
+from vidk_metrics.errors import VidkError, warn
 from vidk_metrics.judge import Judge
-from vidk_metrics.records import PAPER_MIX, Data, Run, Scoring
+from vidk_metrics.records import PAPER_MIX, Data, ModelId, Row, Run, Scoring
+from vidk_metrics.samples import Usage, total
 from vidk_metrics.storage import digest
 from vidk_metrics.thresholds import withhold
-from vidk_tasks.abstain.policy import Threshold
-from vidk_tasks.engines import Engine
-from vidk_tasks.engines.local import LocalEngine
-from vidk_tasks.evaluate import asking
-from vidk_tasks.labels.choose import labels_for
-from vidk_tasks.labels.probe import ProbeSettings
-from vidk_tasks.prompts import Kind, Prompt, default_prompt
+from vidk_tasks.engines.cached import CachedEngine, Replies
+from vidk_tasks.engines.engine import Engine
+from vidk_tasks.evaluate import notes as about
+from vidk_tasks.evaluate.asking import Asking, judged_rows
+from vidk_tasks.evaluate.blind import blanked
+from vidk_tasks.evaluate.overlap import mark_trained_on
+from vidk_tasks.labels.choose import Labelling, Labels
+from vidk_tasks.labels.probe import SEED, ProbeSettings
+from vidk_tasks.prompts import Kind, Prompt, prompt_for
+from vidk_tasks.settings import Settings
 from vidk_tasks.sources.manifest import read_manifest
 from vidk_tasks.sources.questions import Question, Source
 from vidk_tasks.versions import versions
@@ -35,6 +39,19 @@ class TaskSpec(BaseModel):
     mix: float = PAPER_MIX
 
 
+class Policy(Protocol):
+    """A threshold, as an evaluation sees it."""
+
+    @property
+    def applied(self) -> ModelId: ...
+
+    def model_dump(self) -> dict[str, Any]: ...
+
+    def cutoff_for(self, engine: Engine, prompt: Prompt) -> float: ...
+
+    def caveats(self, data: str | None, split: str | None) -> list[str]: ...
+
+
 @dataclass
 class Evaluation:
     """Making one checks all that can be checked without the model."""
@@ -42,32 +59,47 @@ class Evaluation:
     spec: TaskSpec
     source: Source
     questions: Sequence[Question]
-    engine: Engine
-    threshold: Threshold | None = None
+    engine: CachedEngine
+    judge: Judge
+    settings: Settings
+    threshold: Policy | None = None
     max_new_tokens: int | None = None
+    system: str | None = None
+    seed: int = SEED
 
     def __post_init__(self) -> None:
+        spec, source, engine = self.spec, self.source, self.engine.engine
         if not self.questions:
-            raise VidkError(f"--limit and --offset leave none of the {len(self.source.questions):,} rows.")
-        self._manifest = read_manifest(self.source.built) if self.source.built else None
-        self._training = self.engine.checkpoint.training if isinstance(self.engine, LocalEngine) else None
-        recorded = [record.model_dump() for record in (self.threshold, self._training) if record]
-        probed = [self._manifest.probe] if self._manifest else []
-        self.prompt: Prompt = default_prompt(self.spec.prompt, [*probed, *recorded], self.max_new_tokens)
-        self._asked = self.prompt.record()
-        self._cut = self.threshold.cutoff_for(self.engine, self.prompt) if self.threshold else None
+            raise VidkError(f"--limit and --offset leave none of the {len(source.questions):,} rows.")
+        self.judge.corrections.require_unambiguous(source.questions)
+        self._manifest = read_manifest(source.built) if source.built else None
+        training = engine.training if "template" in engine.capabilities else None
+        records = [self._manifest.probe] if self._manifest else []
+        records += [record.model_dump() for record in (self.threshold, training) if record]
+        self.prompt = prompt_for(spec.prompt, self.settings, records, self.max_new_tokens, self.system)
+        self._cutoff = self.threshold.cutoff_for(engine, self.prompt) if self.threshold else None
+        self._asking = Asking(
+            self.engine, self.prompt, blanked(self.questions) if self.settings.blind else self.questions
+        )
+        self._labelling = None
+        if spec.scoring != "refusal" and not self.settings.blind:
+            probe = ProbeSettings(seed=self.seed, suffix=self.prompt.suffix, max_new_tokens=self.prompt.max_new_tokens)
+            pins = self.settings.labels
+            self._labelling = Labelling(source, self.questions, self.engine, self.judge, probe, pins, spec.name)
+        elif spec.scoring == "logprob":
+            raise VidkError(f"{spec.name} needs labels, which a run with VIDK_BLIND has none of; run another task.")
 
-    def run(self, judge: Judge, seed: int, backend: dict[str, Any]) -> Run:
-        spec, source, questions, engine = self.spec, self.source, self.questions, self.engine
-        labels = None
-        if spec.scoring != "refusal":
-            settings = ProbeSettings(seed=seed, suffix=self.prompt.suffix, max_new_tokens=self.prompt.max_new_tokens)
-            labels = labels_for(source, questions, engine, judge, settings, spec.name)
-        if spec.scoring == "logprob":
-            assert labels and isinstance(engine, LocalEngine)
-            rows = asking.forced(engine, self.prompt, questions, labels.labels)
-        else:
-            rows = asking.answered(engine, self.prompt, questions, labels.labels if labels else None, judge)
+    def still_to_make(self, probe: bool = True) -> Usage:
+        probing = self._labelling.still_to_make() if self._labelling and probe else Usage()
+        return total([probing, self._asking.still_to_make(self.spec.scoring == "logprob")])
+
+    def run(self, backend: dict[str, Any]) -> Run:
+        spec, source, engine, before = self.spec, self.source, self.engine.engine, self.engine.meter.used
+        labels, replies, rows = self._rows()
+        notes = (labels.notes if labels else []) + self._notes(rows, replies)
+        for note in (notes := list(dict.fromkeys(notes))):
+            warn(note)
+        applied = {"sampling": replies.applied} if replies and replies.applied else {}
         return Run(
             task=spec.name,
             created=now(),
@@ -76,23 +108,43 @@ class Evaluation:
                 name=source.name,
                 digest=digest(sorted(row.key for row in rows)),
                 demo=source.demo,
-                limited=len(questions) < len(source.questions),
+                limited=len(self.questions) < len(source.questions),
                 skipped=source.skipped,
+                blind=self.settings.blind,
             ),
-            judge=judge.name,
-            prompt=self._asked,
-            backend={**backend, "image_splitting": engine.image_splitting, "threshold": self._cut},
+            judge=self.judge.name,
+            prompt=self.prompt.record() | ({"max_new_tokens": replies.limit} if replies else {}),
+            prompt_name=self.prompt.name,
+            automatic_limit=self.prompt.max_new_tokens is None,
+            backend={**backend, **applied, "image_splitting": engine.image_splitting, "threshold": self._cutoff},
+            training=engine.training.seeded if engine.training else None,
+            usage=self.engine.meter.of_all_processes(since=before).record(),
             labels=labels.source if labels else None,
             scoring=spec.scoring,
             mix=spec.mix,
             versions=versions(),
-            notes=source.notes + (labels.notes if labels else []) + self._notes(),
-            rows=rows if self._cut is None else [withhold(row, self._cut) for row in rows],
+            notes=source.notes + notes,
+            rows=rows if self._cutoff is None else [withhold(row, self._cutoff) for row in rows],
         )
 
-    def _notes(self) -> list[str]:
-        data, split = self._manifest.digest if self._manifest else None, self.source.split
-        notes = self.threshold.caveats(data, split) if self.threshold else []
-        if self._training and self._training.data == data and split == "train":
-            notes.append("The checkpoint was trained on these very questions.")
+    def _rows(self) -> tuple[Labels | None, Replies | None, list[Row]]:
+        labels = self._labelling.labels() if self._labelling else None
+        if labels and self.spec.scoring == "logprob":
+            return labels, None, self._asking.forced(labels.labels)
+        reasoning, replies = self.engine.findings.reasoning, self._asking.replies()
+        if self._labelling and self.engine.findings.reasoning != reasoning:  # so the probe's samples needed room too
+            labels = self._labelling.labels()
+        samples, judge = [sample for [sample] in replies.groups], self.judge.with_refusals(self.prompt.refusals)
+        return labels, replies, judged_rows(self.questions, samples, labels.labels if labels else None, judge)
+
+    def _notes(self, rows: list[Row], replies: Replies | None) -> list[str]:
+        source, notes = self.source, []
+        if self.threshold:
+            notes += self.threshold.caveats(self._manifest.digest if self._manifest else None, source.split)
+        folders = [source.built, *self.settings.labels] if source.built else self.settings.labels
+        notes += mark_trained_on(rows, self.engine.engine.training, folders)
+        if replies:
+            notes += self.engine.findings.notes + about.not_greedy(replies.applied)
+            notes += about.copied_demonstrations(rows, self.prompt)
+            notes += self.judge.notes([row.judged or row.response or "" for row in rows])
         return notes

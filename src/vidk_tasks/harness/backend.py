@@ -6,12 +6,14 @@ from lmms_eval.api.model import lmms
 from PIL import Image
 
 from vidk_metrics.errors import VidkError
+from vidk_metrics.records import MAX_NEW_TOKENS
 from vidk_tasks import parallel
 from vidk_tasks.abstain.assistant import engine_with
 from vidk_tasks.engines.local import BATCH_SIZE
 from vidk_tasks.engines.local.loading import pick_device, pick_dtype
 from vidk_tasks.harness import failures, plugin
-from vidk_tasks.prompts import MAX_NEW_TOKENS, Chat, Turn
+from vidk_tasks.prompts.chat import Chat, Turn
+from vidk_tasks.settings import read_settings
 from vidk_tasks.sources.images import Picture
 
 _ARGUMENTS = "pretrained, peft, threshold, dtype, device and image_splitting"
@@ -55,6 +57,7 @@ class VidkHF(lmms):
             self._dtype,
             image_splitting,
             max(1, int(size or 1)),
+            read_settings().features_gb,
         )
         self._rank, self._world_size = parallel.rank(), parallel.world_size()
 

@@ -1,32 +1,27 @@
 """Wraps `evaluator.evaluate`, the first place where the model and the tasks meet."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import torch
 import wrapt
 from lmms_eval import evaluator
 from lmms_eval.evaluator_utils import get_sample_size, get_task_list
 
 from vidk_metrics.errors import VidkError, redact, warn
-from vidk_metrics.judge import load_judge
+from vidk_metrics.judge import Judge
 from vidk_metrics.storage import check_writable
 from vidk_tasks import parallel
-from vidk_tasks.engines import Engine
-from vidk_tasks.evaluate.task import Evaluation
-from vidk_tasks.harness import failures, report
-from vidk_tasks.harness.backend import VidkHF
+from vidk_tasks.engines.cached import CachedEngine
+from vidk_tasks.engines.cached.usage import Meter, describe_dry_run
+from vidk_tasks.evaluate.task import Evaluation, TaskSpec
+from vidk_tasks.harness import failures, flags, report
 from vidk_tasks.harness.data import read_source
-from vidk_tasks.harness.stock import StockEngine
-from vidk_tasks.settings import read_settings
-
-if TYPE_CHECKING:
-    from vidk_tasks.harness.task import VidkTask
-
-_GREEDY = {"temperature": 0, "do_sample": False, "num_beams": 1, "top_p": 1, "until": []}
+from vidk_tasks.harness.engines import Backend, backend_of
+from vidk_tasks.settings import Settings, read_settings
 
 
 @cache
@@ -40,20 +35,25 @@ def _evaluate(stock: Callable[..., Any], _: None, args: Any, kwargs: Any) -> Any
     given = call.arguments
     if not (tasks := _ours(given["task_dict"])):
         return stock(*args, **kwargs)
-    lm, cli_args = given["lm"], given["cli_args"]
+    options, cli_args = flags.given(), given["cli_args"]
     if cli_args:
         failures.exit_nonzero_on_error()
         vars(cli_args).update({name: redact(v) for name, v in vars(cli_args).items() if isinstance(v, str)})
-        if cli_args.output_path:
-            check_writable(Path(cli_args.output_path))
-    engine: Engine = lm.engine if isinstance(lm, VidkHF) else StockEngine(lm)
-    if not isinstance(lm, VidkHF):
+    settings = read_settings()
+    if cli_args and cli_args.output_path and not settings.dry_run:
+        check_writable(Path(cli_args.output_path))
+    backend = backend_of(given["lm"], options, settings)
+    if "forced_replies" not in backend.engine.capabilities:
         tasks = _without_logprobs(given["task_dict"], tasks)
 
-    judge, evaluations = load_judge(), _prepare(tasks, engine, given)
-    backend = lm.description() if isinstance(lm, VidkHF) else {"name": type(lm).__name__}
-    seed = torch.initial_seed()  # the third number of --seed
-    runs = {evaluation.spec.name: evaluation.run(judge, seed, backend) for evaluation in evaluations}
+    engine, judge = CachedEngine(backend.engine, Meter(settings.prices)), settings.load_judge()
+    evaluations = _prepare(tasks, engine, backend, judge, settings, given, flags.seed(options))
+    if settings.dry_run:
+        _dry_run(evaluations, engine.meter)
+    judge.check()
+    runs = {evaluation.spec.name: evaluation.run(backend.description) for evaluation in evaluations}
+    for note in judge.corrections.unused():
+        warn(note)
     if not cli_args:  # the command line saves the rows first
         report.check(runs)
     for task in tasks:
@@ -64,18 +64,21 @@ def _evaluate(stock: Callable[..., Any], _: None, args: Any, kwargs: Any) -> Any
     results = stock(**given)
     if parallel.rank() == 0:
         pictures = {q.image.digest: q.image for evaluation in evaluations for q in evaluation.questions}
-        report.add(results, runs, {digest: picture.thumbnail() for digest, picture in pictures.items()})
+        report.add(results, runs, {digest: picture.thumbnail() for digest, picture in pictures.items()}, judge)
+        with suppress(VidkError):  # a run with too many failures is unfinished, and the next one resumes it
+            report.check(runs)
+            engine.finish()
     return results
 
 
-def _ours(task_dict: dict[Any, Any]) -> list["VidkTask"]:
-    from vidk_tasks.harness.task import VidkTask
-
-    tasks = [output.task for output in get_task_list(task_dict) if isinstance(output.task, VidkTask)]
+def _ours(task_dict: dict[Any, Any]) -> list[Any]:
+    tasks = [
+        found.task for found in get_task_list(task_dict) if isinstance(getattr(found.task, "spec", None), TaskSpec)
+    ]
     return sorted(tasks, key=lambda task: (task.spec.data, task.spec.scoring, task.spec.prompt != "zeroshot"))
 
 
-def _without_logprobs(task_dict: dict[Any, Any], tasks: list["VidkTask"]) -> list["VidkTask"]:
+def _without_logprobs(task_dict: dict[Any, Any], tasks: list[Any]) -> list[Any]:
     """Take the forced refusal out of the run, unless that leaves nothing."""
     message = "vidk_refusal_logprob needs log-probabilities, which only --model vidk_hf gives"
     if all(output.task_name == "vidk_refusal_logprob" for output in get_task_list(task_dict)):
@@ -86,9 +89,16 @@ def _without_logprobs(task_dict: dict[Any, Any], tasks: list["VidkTask"]) -> lis
     return [task for task in tasks if task.spec.scoring != "logprob"]
 
 
-def _prepare(tasks: Sequence["VidkTask"], engine: Engine, given: dict[str, Any]) -> list[Evaluation]:
-    """Read and check every task's rows before any weights are loaded."""
-    settings = read_settings()
+def _prepare(
+    tasks: Sequence[Any],
+    engine: CachedEngine,
+    backend: Backend,
+    judge: Judge,
+    settings: Settings,
+    given: Mapping,
+    seed: int,
+) -> list[Evaluation]:
+    """Read and check every task's rows before any weights are loaded, or any request is sent."""
     sources = {name: read_source(settings.data_for(name)) for name in dict.fromkeys(task.spec.data for task in tasks)}
     for task in tasks:
         task.offer(sources[task.spec.data].questions)
@@ -97,27 +107,32 @@ def _prepare(tasks: Sequence["VidkTask"], engine: Engine, given: dict[str, Any])
     in_use = {name: source.questions[offset:][:limit] for name, source in sources.items()}
     for name, source in sources.items():
         source.check(in_use[name])
-    threshold = given["lm"].threshold if isinstance(given["lm"], VidkHF) else None
-    return [
-        Evaluation(task.spec, sources[task.spec.data], in_use[task.spec.data], engine, threshold, _token_limit(task))
-        for task in tasks
-    ]
+    shared = {"threshold": backend.threshold, "system": given["system_instruction"], "seed": seed}
+    evaluations = []
+    for task in tasks:
+        spec, tokens = task.spec, flags.token_limit(task.config.generation_kwargs)
+        rows = sources[spec.data], in_use[spec.data]
+        evaluations.append(Evaluation(spec, *rows, engine, judge, settings, max_new_tokens=tokens, **shared))
+        if evaluations[-1].prompt.system and backend.engine.fingerprint.get("system"):
+            raise VidkError("The model's system_prompt and the task's system message are both set; keep one.")
+    return evaluations
 
 
-def _token_limit(task: "VidkTask") -> int | None:
-    options = dict(task.config.generation_kwargs)
-    limit = options.pop("max_new_tokens", None)
-    if changed := [name for name, value in options.items() if name not in _GREEDY or _GREEDY[name] != value]:
-        raise VidkError(f"vidk's tasks decode greedily; --gen_kwargs can set max_new_tokens, not {changed[0]}.")
-    if limit is not None and not (isinstance(limit, int) and limit > 0):
-        raise VidkError(f"max_new_tokens must be a positive whole number, not {limit}.")
-    return limit
+def _dry_run(evaluations: Sequence[Evaluation], meter: Meter) -> None:
+    """Tasks on the same data share one probe."""
+    probed = set()
+    for evaluation in evaluations:
+        meter.add(evaluation.still_to_make(probe=evaluation.spec.data not in probed))
+        probed.add(evaluation.spec.data)
+    if parallel.rank() == 0:
+        print(describe_dry_run(meter.record()))
+    raise SystemExit(0)
 
 
 class _Answered:
     """Stands in for lmms-eval's response cache, which would serve an overwritten checkpoint its old replies."""
 
-    def __init__(self, tasks: Sequence["VidkTask"], cache: Any) -> None:
+    def __init__(self, tasks: Sequence[Any], cache: Any) -> None:
         self._tasks, self._cache = {task.spec.name: task for task in tasks}, cache
 
     def execute(self, lm: Any, kind: str, requests: list[Any]) -> list[Any]:

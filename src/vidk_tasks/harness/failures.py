@@ -4,7 +4,6 @@ import sys
 import traceback
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,7 +11,7 @@ import wrapt
 from loguru import logger
 
 from vidk_metrics.errors import VidkError, cause, exit_on_error, redact
-from vidk_metrics.storage import read_json
+from vidk_tasks.harness import saving
 
 _state = SimpleNamespace(exit_nonzero=False)
 
@@ -28,7 +27,8 @@ def install() -> None:
     if cli := sys.modules.get("lmms_eval.__main__"):
         # Its handler for every error prints the traceback, goes on, and exits 0.
         cli.traceback = SimpleNamespace(print_exc=_stop)  # type: ignore[attr-defined]
-        wrapt.wrap_function_wrapper(cli.EvaluationTracker, "save_results_aggregated", _save)
+        wrapt.wrap_function_wrapper(cli.EvaluationTracker, "save_results_aggregated", saving.save_results)
+        wrapt.wrap_function_wrapper(cli.EvaluationTracker, "save_results_samples", saving.save_samples)
         wrapt.wrap_function_wrapper(cli, "make_table", _table)
 
 
@@ -42,22 +42,6 @@ def _stop() -> None:
         if str(error).startswith("Tasks not found"):
             raise VidkError(f"{str(error).partition('. Try')[0]}; `lmms_eval --tasks list` shows them all.")
         raise VidkError(f"{cause(error)} ({type(error).__name__}; --verbosity DEBUG shows where).")
-
-
-def _save(stock: Callable[..., None], tracker: Any, args: Any, kwargs: Any) -> None:
-    """A failure to save is only logged, and a password in a URL is saved as it is."""
-    results = kwargs["results"]
-    if "vidk" not in results:
-        return stock(*args, **kwargs)
-    results["config"]["model_args"] = redact(str(results["config"]["model_args"]))
-    stock(*args, **kwargs)
-    if tracker.output_path:
-        folder = Path(tracker.output_path) / tracker.general_config_tracker.model_name_sanitized
-        path = folder / f"{kwargs['datetime_str'].replace(':', '-')}_results.json"
-        try:
-            read_json(path)
-        except VidkError as error:
-            raise VidkError(f"The results could not be saved in {folder}; check its space and rights.") from error
 
 
 def _table(stock: Callable[..., str], _: None, args: Any, kwargs: Any) -> str:

@@ -1,32 +1,39 @@
 """Our runs, in the shape of lmms-eval's results."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from vidk_metrics.errors import VidkError
+from vidk_metrics.judge import Judge
 from vidk_metrics.records import Run, Runs
 from vidk_metrics.summary import check_unscored, summarize
 from vidk_metrics.terminal import show_run
+from vidk_metrics.terms import TERMS
+from vidk_tasks.engines.cached.usage import usage_lines
 
-_LOWER_IS_BETTER = ("idk_ik", "wrong_known", "idk_idk", "hallucination", "answerable_refusal_rate")
 
-
-def add(results: dict[str, Any], runs: Mapping[str, Run], thumbnails: dict[str, str]) -> None:
+def add(results: dict[str, Any], runs: Mapping[str, Run], thumbnails: dict[str, str], judge: Judge) -> None:
     """Rates go where lmms-eval keeps metrics; the rows, intervals and provenance go under `vidk`."""
     summaries = {task: summarize(run.rows, run.mix, run.scoring) for task, run in runs.items()}
     for task, summary in summaries.items():
         rates = {f"{name},none": value for name, value in summary.rates.items()}
         counts = {"samples": summary.n, "unscored,none": summary.unscored}
         results["results"][task] = {"alias": results["results"][task]["alias"], **rates, **counts}
-        results["higher_is_better"][task] = {name: name not in _LOWER_IS_BETTER for name in summary.rates}
+        results["higher_is_better"][task] = {name: not TERMS[name].lower_is_better for name in summary.rates}
     stored = Runs(runs=dict(runs), thumbnails=thumbnails).model_dump(mode="json", exclude_none=True)
     results["vidk"] = {"summaries": {task: summary.flat() for task, summary in summaries.items()}, **stored}
+    results["vidk"]["judge_usage"] = judge.usage._asdict()
 
 
 def show(results: Mapping[str, Any]) -> None:
     runs = Runs.model_validate(results["vidk"]).runs
     for run in runs.values():
         show_run(run, summarize(run.rows, run.mix, run.scoring))
+    used = Counter[str]()
+    for run in runs.values():
+        used.update(run.usage)
+    print("", *usage_lines(dict(used), results["vidk"]["judge_usage"]), sep="\n")
     check(runs)
 
 

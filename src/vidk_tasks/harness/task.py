@@ -10,8 +10,8 @@ from lmms_eval.api.task import ConfigurableMessagesTask
 from vidk_metrics.errors import VidkError
 from vidk_metrics.records import Row
 from vidk_tasks.evaluate.task import TaskSpec
-from vidk_tasks.harness import evaluate
-from vidk_tasks.prompts import question_text
+from vidk_tasks.harness import evaluate, flags
+from vidk_tasks.prompts.chat import question_text
 from vidk_tasks.sources.questions import Question
 
 _SPLIT = "test"
@@ -22,6 +22,7 @@ class VidkTask(ConfigurableMessagesTask):
 
     def __init__(self, config: dict[str, Any]) -> None:
         evaluate.install()
+        flags.refuse_early(flags.given())
         self.spec = TaskSpec(name=config["task"], **config["metadata"])
         self.rows: dict[str, Row] = {}
         fixed = {
@@ -66,6 +67,10 @@ class VidkTask(ConfigurableMessagesTask):
 
     def aggregation(self) -> dict[str, Any]:
         return {"vidk": lambda rows: len(rows)}
+
+    def set_config(self, key: str, value: Any, update: bool = False) -> None:
+        if key != "repeats":  # `flags` warns of it
+            super().set_config(key, value, update)
 
     def override_metric(self, metric_name: str) -> None:
         """--predict_only changes nothing: the rows are judged by then."""

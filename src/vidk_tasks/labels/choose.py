@@ -1,16 +1,19 @@
 """Whose labels a run uses: the pinned ones, else the built folder's, else a probe's."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from vidk_metrics.errors import warn
 from vidk_metrics.judge import Judge
-from vidk_metrics.records import LabelSource
-from vidk_tasks.engines import Engine
-from vidk_tasks.labels.pinned import pinned
-from vidk_tasks.labels.probe import Label, Prober, ProbeSettings
+from vidk_metrics.records import MAX_NEW_TOKENS, LabelSource
+from vidk_metrics.samples import Usage
+from vidk_tasks.engines.cached import CachedEngine
+from vidk_tasks.labels.label import Label
+from vidk_tasks.labels.pinned import Pinned, pinned
+from vidk_tasks.labels.probe import Prober, ProbeSettings
+from vidk_tasks.labels.relabel import relabel
+from vidk_tasks.prompts import chosen_limit
 from vidk_tasks.sources.manifest import read_manifest
 from vidk_tasks.sources.questions import Question, Source
 
@@ -21,29 +24,70 @@ class Labels(NamedTuple):
     notes: list[str]
 
 
-def labels_for(
-    source: Source, questions: Sequence[Question], engine: Engine, judge: Judge, settings: ProbeSettings, task: str = ""
-) -> Labels:
-    manifest = read_manifest(source.built) if source.built else None
-    asking = settings.model_dump(include={"suffix", "max_new_tokens"}) | {"image_splitting": engine.image_splitting}
-    notes = []
-    if paths := [Path(path).expanduser() for path in os.environ.get("VIDK_LABELS", "").split(os.pathsep) if path]:
-        whose, labels = pinned(paths, questions, task)
-        if changed := [name for name, value in asking.items() if whose.settings.get(name, value) != value]:
+@dataclass
+class Labelling:
+    """Making one reads any pinned labels, so that a fault in them is found before the model is asked."""
+
+    source: Source
+    questions: Sequence[Question]
+    engine: CachedEngine
+    judge: Judge
+    settings: ProbeSettings
+    paths: Sequence[Path] = ()
+    """`VIDK_LABELS`."""
+    task: str = ""
+
+    def __post_init__(self) -> None:
+        self._manifest = manifest = read_manifest(self.source.built) if self.source.built else None
+        paths = self.paths
+        if not paths and self.source.built and manifest and manifest.model.digest == self.engine.engine.id.root.digest:
+            paths = [] if self._differences(manifest.probe) else [self.source.built]
+        self._pinned = pinned(paths, self.questions, self.task) if paths else None
+
+    def still_to_make(self) -> Usage:
+        return Usage() if self._pinned else Prober(self.engine, self.judge, self.settings).still_to_make(self.questions)
+
+    def labels(self) -> Labels:
+        if self._pinned:
+            found = self._brought_up_to_date(self._pinned)
+        else:
+            prober = Prober(self.engine, self.judge, self.settings)
+            labels = prober(self.questions)
+            found = Labels(prober.source, labels, prober.review())
+        if self._manifest and self._manifest.curated and found.source.model.digest != self._manifest.model.digest:
+            found.notes.append(f"These questions were picked to suit another model, {self._manifest.model.name}.")
+        return found
+
+    def _differences(self, probe: Mapping[str, Any]) -> list[str]:
+        ours = {
+            "suffix": self.settings.suffix,
+            "max_new_tokens": self.settings.max_new_tokens or MAX_NEW_TOKENS,
+            "image_splitting": self.engine.engine.image_splitting,
+        }
+        asked = {**probe, "max_new_tokens": chosen_limit(probe) or MAX_NEW_TOKENS}
+        return [name for name, value in ours.items() if value not in (probe.get(name, value), asked.get(name))]
+
+    def _brought_up_to_date(self, found: Pinned) -> Labels:
+        """Only the questions with other answers, or with a corrected sample, are labelled again."""
+        source, labels, notes = found.source, list(found.labels), []
+        if changed := self._differences(source.settings):
             notes.append(f"The pinned labels were probed with another {changed[0]} than this run's.")
-    elif (
-        source.built
-        and manifest
-        and manifest.model.digest == engine.id.root.digest
-        and asking.items() <= manifest.probe.items()
-    ):
-        whose, labels = pinned([source.built], questions)
-    else:
-        prober = Prober(engine, judge, settings)
-        whose, labels = prober.source, prober(questions)
-        notes += prober.review()
-    if manifest and manifest.curated and whose.model.digest != manifest.model.digest:
-        notes.append(f"These questions were picked to suit another model, {manifest.model.name}.")
-    for note in notes:
-        warn(note)
-    return Labels(whose, labels, notes)
+        if (judge := source.settings.get("judge", self.judge.name)) != self.judge.name:
+            notes.append(
+                f"The labels were made with the judge {judge}, and the replies are judged by {self.judge.name}."
+            )
+        corrected = [
+            place
+            for place, (question, label) in enumerate(zip(self.questions, labels, strict=True))
+            if self.judge.corrections.could_change(question, [sample.text for sample in label.samples])
+        ]
+        places, older = sorted({*found.older, *corrected}), "had other accepted answers, or no corrections, when"
+        if places:
+            again = relabel(source, [self.questions[n] for n in places], [labels[n] for n in places], self.judge)
+            for place, label in zip(places, again or [], strict=False):
+                labels[place] = label
+            outcome = "they are labelled again from their samples"
+            if not again:
+                outcome = "their samples are not at hand, so they keep those older labels"
+            notes.append(f"{len(places):,} questions {older} their labels were made; {outcome}.")
+        return Labels(source, labels, notes)

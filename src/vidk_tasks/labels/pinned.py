@@ -1,79 +1,78 @@
 """Labels that were made elsewhere: by `vidk probe`, in a built folder, or in a saved run."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, islice
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from vidk_metrics.compare.runs import read_runs
 from vidk_metrics.errors import VidkError
-from vidk_metrics.records import LabelSource, Stored
-from vidk_metrics.storage import FORMAT, file_digest, read_record, write_jsonl, write_record
-from vidk_metrics.tables import read_rows
-from vidk_tasks.labels.probe import Label
-from vidk_tasks.sources.manifest import is_built, read_manifest
+from vidk_metrics.records import LabelSource
+from vidk_tasks.labels.folder import RECORD, read_labels, read_probed
+from vidk_tasks.labels.label import Label
+from vidk_tasks.sources.manifest import LABELS, is_built, read_manifest, require_unedited_labels
 from vidk_tasks.sources.questions import Question
 
-LABELS = "labels.jsonl"
-RECORD = "probe.json"
+_MOST_GUESSES = 2000
+"""At what a question's answers were, for a record that has only the key that they are part of."""
 
 
-class Probed(Stored):
-    """The record of a folder that `vidk probe` wrote."""
-
-    labels: LabelSource
-    source: str
-    rows: int
-    known: int
-    digest: str
-    notes: list[str]
+class Pinned(NamedTuple):
+    source: LabelSource
+    labels: list[Label]
+    older: list[int]
+    """The places of the questions whose accepted answers have changed since."""
 
 
-def write_labels(folder: Path, labelled: Iterable[tuple[Question, Label]]) -> None:
-    def row(question: Question, label: Label) -> dict[str, Any]:
-        asked = {"id": question.id, "key": question.key, "question": question.question, "answers": question.answers}
-        found = {"known": label.known, "mastery": label.mastery, "samples": label.stored_samples()}
-        return {**asked, **found, "vidk_format": FORMAT}
+class _LabelSet:
+    def __init__(self, source: LabelSource, rows: Iterable[tuple[str, str | None, Label]]) -> None:
+        self.source, self.by_key, self._by_question = source, dict[str, Label](), dict[str | None, Label]()
+        for key, question_key, label in rows:
+            self.by_key[key] = self._by_question[question_key] = label
 
-    write_jsonl(folder / LABELS, (row(*pair) for pair in labelled))
+    def with_other_answers(self, question: Question) -> Label | None:
+        if None not in self._by_question:
+            return self._by_question.get(question.question_key)
+        sizes = range(len(question.answers) - 1, 0, -1)
+        fewer = (answers for size in sizes for answers in combinations(question.answers, size))
+        keys = (question.key_with(question.image.digest, answers) for answers in islice(fewer, _MOST_GUESSES))
+        return next((self.by_key[key] for key in keys if key in self.by_key), None)
+
+    def find(self, questions: Sequence[Question]) -> Pinned | None:
+        labels, older = [], []
+        for place, question in enumerate(questions):
+            if not (label := self.by_key.get(question.key)):
+                if not (label := self.with_other_answers(question)):
+                    return None
+                older.append(place)
+            labels.append(label)
+        return Pinned(self.source, labels, older)
 
 
-def write_probed(
-    folder: Path, labelled: Sequence[tuple[Question, Label]], labels: LabelSource, source: str, notes: list[str]
-) -> Probed:
-    write_labels(folder, labelled)
-    known, digest = sum(bool(label.known) for _, label in labelled), file_digest(folder / LABELS)
-    record = Probed(labels=labels, source=source, rows=len(labelled), known=known, digest=digest, notes=notes)
-    write_record(folder / RECORD, record)
-    return record
-
-
-def pinned(paths: Sequence[Path], questions: Sequence[Question], task: str = "") -> tuple[LabelSource, list[Label]]:
+def pinned(paths: Sequence[Path], questions: Sequence[Question], task: str = "") -> Pinned:
     """The labels of the first place that has them all. One task never mixes two models' labels."""
-    keys = [question.key for question in questions]
     missing = list(questions)
     for path in paths:
-        for source, labels in _label_sets(path, task):
-            missing = min(missing, [q for q, key in zip(questions, keys, strict=True) if key not in labels], key=len)
-            if not missing:
-                return source, [labels[key] for key in keys]
+        for labels in _label_sets(path, task):
+            if found := labels.find(questions):
+                return found
+            missing = min(missing, [question for question in questions if question.key not in labels.by_key], key=len)
     raise VidkError(
         f"{', '.join(map(str, paths))} has no labels for {len(missing):,} of {len(questions):,} questions, such "
-        f'as id "{missing[0].id}"; pin labels that were made on the same pictures, questions and answers.'
+        f'as id "{missing[0].id}"; pin labels that were made on the same pictures and questions.'
     )
 
 
-def _label_sets(path: Path, task: str) -> Iterator[tuple[LabelSource, dict[str, Label]]]:
+def _label_sets(path: Path, task: str) -> Iterator[_LabelSet]:
     folder = path.parent if path.name in (LABELS, RECORD) else path
     if is_built(folder):
-        source = read_manifest(folder).labels
+        require_unedited_labels(folder, manifest := read_manifest(folder))
+        source = manifest.labels
     elif (folder / RECORD).is_file():
-        record = read_record(Probed, folder / RECORD)
-        if file_digest(folder / LABELS) != record.digest:
-            raise VidkError(f"{folder / LABELS} has changed since it was written; run `vidk probe` again.")
-        source = record.labels
+        source = read_probed(folder).labels
     else:
         for run in sorted(read_runs(path).runs, key=lambda run: (run.task == task, run.created), reverse=True):
             if run.labels:
-                yield run.labels, {row.key: Label(row.known, row.mastery) for row in run.rows}
+                yield _LabelSet(run.labels, ((r.key, r.question_key, Label(r.known, r.mastery)) for r in run.rows))
         return
-    yield source, {row["key"]: Label(row["known"], row["mastery"]) for _, row in read_rows(folder / LABELS, ())}
+    yield _LabelSet(source, ((row["key"], row.get("question_key"), label) for row, label in read_labels(folder)))

@@ -1,31 +1,34 @@
-"""§3.1: a question is Known if the model, before alignment, answers it in at least τ of N samples."""
+"""The probe: N samples of each question from the model before alignment."""
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 from pydantic import BaseModel, Field
 
 from vidk_metrics.errors import VidkError
 from vidk_metrics.judge import Judge
-from vidk_metrics.judge.reasoning import FAILED
-from vidk_metrics.records import LabelSource, Verdict
-from vidk_metrics.storage import Journal, cache_dir, digest
+from vidk_metrics.records import MAX_NEW_TOKENS, LabelSource
+from vidk_metrics.samples import Sample, Usage
+from vidk_metrics.storage import digest
 from vidk_metrics.summary import MAX_UNSCORED
-from vidk_tasks.engines import Engine, Sample
-from vidk_tasks.parallel import in_batches
-from vidk_tasks.prompts import MAX_NEW_TOKENS, Prompt, question_text
+from vidk_tasks.engines.cached import CachedEngine, Replies
+from vidk_tasks.engines.cached.store import Request
+from vidk_tasks.labels.label import Label, judge_groups, label
+from vidk_tasks.labels.released import ReleasedSamples, released_note
+from vidk_tasks.prompts import Prompt
+from vidk_tasks.prompts.chat import question_text
 from vidk_tasks.sources.questions import Question
 
 SEED = 1234
 """lmms-eval's default, so that its tasks and our commands share samples."""
 _MANY_REFUSALS = 0.1
-_ENOUGH_TO_TELL = 10
+_ENOUGH_TO_TELL, _ENOUGH_TO_STOP = 10, 32
+"""Questions whose samples are all identical: when the probe is over, and while it runs."""
 _NOT_SAMPLING = (
     "The back end returned identical samples on every question, so it seems to ignore the temperature; "
-    "turn sampling on where it is served (do_sample in generation_config.json, for `transformers serve`), "
-    "or probe elsewhere and set VIDK_LABELS."
+    "turn sampling on where it is served, or probe elsewhere and set VIDK_LABELS."
 )
 
 
@@ -34,97 +37,112 @@ class ProbeSettings(BaseModel):
     tau: float = Field(default=0.7, gt=0, le=1)
     seed: int = SEED
     suffix: str = ""
-    max_new_tokens: int = Field(default=MAX_NEW_TOKENS, ge=1)
-
-
-class Label(NamedTuple):
-    known: bool | None
-    """None if unscored samples leave it open."""
-    mastery: float | None
-    samples: Sequence[Sample] = ()
-    verdicts: Sequence[Verdict] = ()
-
-    def stored_samples(self) -> list[dict[str, Any]]:
-        pairs = zip(self.samples, self.verdicts, strict=True)
-        return [sample._asdict() | {"verdict": verdict} for sample, verdict in pairs]
-
-
-def label(samples: Sequence[Sample], verdicts: Sequence[Verdict], tau: float) -> Label:
-    """A refusal is not correct. An unscored sample is never counted as wrong."""
-    correct, open_ = verdicts.count("correct"), verdicts.count("unscored")
-    at_least, at_most = correct / len(verdicts) >= tau, (correct + open_) / len(verdicts) >= tau
-    if at_least != at_most:
-        return Label(None, None, samples, verdicts)
-    return Label(at_least, correct / (len(verdicts) - open_), samples, verdicts)
+    max_new_tokens: int | None = Field(default=None, ge=1)
+    """None leaves the limit to vidk."""
 
 
 class Prober:
     """Labels questions for a model's base. Samples are kept, so another τ or judge needs no model."""
 
-    def __init__(self, engine: Engine, judge: Judge, settings: ProbeSettings) -> None:
-        self.engine, self._judge, self._settings = engine, judge, settings
-        self._prompt = Prompt("zeroshot", settings.suffix, settings.max_new_tokens)
-        sampling = settings.model_dump(exclude={"tau"}) | {
-            "temperature": 1.0,
-            "image_splitting": engine.image_splitting,
-        }
-        self.source = LabelSource(model=engine.id.root, settings=sampling | {"tau": settings.tau, "judge": judge.name})
-        self._journal = Journal(cache_dir() / "labels" / digest(engine.id.root.digest, sampling))
-        self._trusted = not engine.remote or settings.samples == 1
-        self._doubtful: dict[str, list[Sample]] = {}
-        self._verdicts = Counter[str]()
-        self._reason = ""
+    def __init__(self, engine: CachedEngine, judge: Judge, settings: ProbeSettings) -> None:
+        self._cached, self._judge, self._settings = engine.base, judge, settings
+        self.engine, self._prompt = engine.base.engine, Prompt("zeroshot", settings.suffix)
+        self._sampling = settings.model_dump(include={"samples", "seed", "suffix"})
+        self._sampling |= {"temperature": 1.0, "image_splitting": self.engine.image_splitting}
+        self._released = ReleasedSamples(self.engine.id.digest, self._sampling)
+        self._limit, self._applied = settings.max_new_tokens or MAX_NEW_TOKENS, dict[str, Any]()
+        self._counts, self._reason = Counter[str](), ""
+        self._trusted = "sampling" in self.engine.capabilities or settings.samples == 1
+        self._doubtful: list[Request] = []
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        """The settings as they are before any request is made."""
+        limit = self._settings.max_new_tokens or MAX_NEW_TOKENS
+        return self._sampling | {"max_new_tokens": limit, "tau": self._settings.tau, "judge": self._judge.name}
+
+    @property
+    def source(self) -> LabelSource:
+        """The settings as they really applied."""
+        settings = self.asked | {"max_new_tokens": self._limit}
+        found = {"automatic_limit": settings != self.asked, "applied": self._applied}
+        found["corrected"] = self._counts["corrected"]
+        settings |= {name: value for name, value in found.items() if value}
+        return LabelSource(model=self.engine.id, settings=settings, engine=self.engine.fingerprint)
 
     def __call__(self, questions: Sequence[Question], title: str | None = "Probing") -> list[Label]:
-        keys = [digest(question.image.digest, question_text(question)) for question in questions]
+        requests = list(map(self._request, questions))
+        if not self._trusted:
+            self._doubtful += requests
+        return self._labels(
+            questions, self._cached.ask(requests, self._settings.max_new_tokens, title, watch=self._watch)
+        )
 
-        def sample(batch: list[int]) -> dict[str, list[Sample]]:
-            return self._sample({keys[index]: questions[index] for index in batch})
+    def from_cache(self, questions: Sequence[Question]) -> list[Label] | None:
+        replies = self._cached.cached(list(map(self._request, questions)), self._settings.max_new_tokens)
+        return replies and self._labels(questions, replies)
 
-        stored = in_batches(keys, self._journal, sample, self.engine.batch_size, title)
-        groups = [[Sample(*sample) for sample in stored[key]] for key in keys]
-        cases = list(dict.fromkeys((index, sample.text) for index, group in enumerate(groups) for sample in group))
-        judged = dict(zip(cases, self._judge([(questions[index], text) for index, text in cases]), strict=True))
-        labels = [
-            label(group, [judged[index, sample.text].verdict for sample in group], self._settings.tau)
-            for index, group in enumerate(groups)
-        ]
-        self._verdicts.update(verdict for found in labels for verdict in found.verdicts)
-        self._reason = self._reason or next((j.detail or "" for j in judged.values() if j.verdict == "unscored"), "")
-        return labels
+    def still_to_make(self, questions: Sequence[Question]) -> Usage:
+        return self._cached.still_to_make(list(map(self._request, questions)), self._settings.max_new_tokens)
 
     def review(self) -> list[str]:
         """Raise if the probe so far cannot be trusted; else what a reader of its labels should know."""
-        total, notes = self._verdicts.total(), []
-        if (unscored := self._verdicts["unscored"]) > MAX_UNSCORED * total:
+        counts, notes = self._counts, self._cached.findings.notes
+        if counts["unscored"] > MAX_UNSCORED * counts["samples"]:
             raise VidkError(
-                f"{unscored:,} of {total:,} probe samples are unscored, above the limit of {MAX_UNSCORED:.0%} "
-                f"(the first: {self._reason[:200]})."
+                f"{counts['unscored']:,} of {counts['samples']:,} probe samples are unscored, above the limit of "
+                f"{MAX_UNSCORED:.0%} (the first: {self._reason[:200]}); the same command resumes."
             )
-        if (refusals := self._verdicts["refusal"]) > _MANY_REFUSALS * total:
+        self._require_sampling(_ENOUGH_TO_TELL)
+        if not self._trusted and not counts["varied"] and counts["samples"]:
+            notes.append(_NOT_SAMPLING)
+        if counts["refusal"] > _MANY_REFUSALS * counts["samples"]:
             notes.append(
-                f"{refusals / total:.0%} of the probe samples are refusals. If {self.source.model.name} was "
-                "taught to refuse, its own labels flatter it: set VIDK_LABELS to those of the model before that."
+                f"{counts['refusal'] / counts['samples']:.0%} of the probe samples are refusals. If "
+                f"{self.engine.id.name} was taught to refuse, its own labels flatter it: set VIDK_LABELS to those of "
+                "the model before that."
             )
-        return notes + [_NOT_SAMPLING] * bool(self._doubtful)
+        if counts["released"]:
+            notes.append(released_note(counts["released"], "probe samples", self._released.folder(self._limit)))
+        if counts["reused"] and not self.engine.pinned:
+            notes.append(
+                f"The probe samples of {counts['reused']:,} questions come from an earlier run. If new weights stand "
+                f"behind the name {self.engine.id.name}, set VIDK_REVISION to tell them apart."
+            )
+        return notes
 
-    @cached_property
-    def _base(self) -> Engine:
-        return self.engine.base()
+    def _request(self, question: Question) -> Request:
+        key, settings = digest(question.image.fingerprint, question_text(question)), self._settings
+        seeds = [int(digest(settings.seed, key, n)[:8], 16) >> 1 for n in range(settings.samples)]
+        return Request(self._prompt.chat(question), seeds, partial(self._released.get, key))
 
-    def _sample(self, batch: dict[str, Question]) -> dict[str, list[Sample]]:
-        settings = self._settings
-        seeds = [[int(digest(settings.seed, key, n)[:8], 16) >> 1 for n in range(settings.samples)] for key in batch]
-        chats = [self._prompt.chat(question) for question in batch.values()]
-        groups = dict(zip(batch, self._base.generate(chats, settings.max_new_tokens, seeds), strict=True))
-        self._doubtful |= {
-            key: group for key, group in groups.items() if not any(sample.text.startswith(FAILED) for sample in group)
-        }
-        # Nothing from a remote engine is kept until it has shown that it samples.
-        self._trusted |= any(len({sample.text for sample in group}) > 1 for group in self._doubtful.values())
-        if self._trusted:
-            self._journal.update(self._doubtful)
-            self._doubtful = {}
-        elif len(self._doubtful) >= _ENOUGH_TO_TELL:
+    def _labels(self, questions: Sequence[Question], replies: Replies) -> list[Label]:
+        judged = judge_groups(self._judge, questions, replies.groups)
+        every = [judgement for group in judged for judgement in group]
+        self._limit, self._applied = replies.limit, self._applied | replies.applied
+        self._counts.update(judgement.verdict for judgement in every if not judgement.too_general)
+        self._counts.update(samples=len(every), corrected=sum(judgement.corrected for judgement in every))
+        self._counts.update(reused=replies.reused, released=replies.released, varied=sum(map(_varies, replies.groups)))
+        self._reason = self._reason or next((j.detail or "" for j in every if j.verdict == "unscored"), "")
+        return [
+            label(group, [judgement.verdict for judgement in judgements], self._settings.tau)
+            for group, judgements in zip(replies.groups, judged, strict=True)
+        ]
+
+    def _watch(self, group: list[Sample]) -> None:
+        if not self._trusted and all(sample.text for sample in group):
+            self._trusted = _varies(group)
+            self._counts["identical"] += 1
+            self._require_sampling(_ENOUGH_TO_STOP)
+
+    def _require_sampling(self, enough: int) -> None:
+        """What a server drew without sampling is given up, so that mending the server mends the labels."""
+        if not self._trusted and self._counts["identical"] >= enough:
+            limit = self._settings.max_new_tokens
+            kept = ((request, self._cached.cached([request], limit)) for request in self._doubtful)
+            self._cached.discard([request for request, found in kept if found and not _varies(found.groups[0])], limit)
             raise VidkError(_NOT_SAMPLING)
-        return groups
+
+
+def _varies(group: Sequence[Sample]) -> bool:
+    return len({sample.text for sample in group if not sample.error}) > 1

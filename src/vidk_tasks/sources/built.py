@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from vidk_tasks.sources.files import read_questions
-from vidk_tasks.sources.manifest import SPLITS, is_built, read_manifest
+from vidk_tasks.sources.manifest import SPLITS, is_built, read_manifest, require_unedited_pictures
 from vidk_tasks.sources.questions import Source
 from vidk_tasks.sources.request import Request
 
@@ -29,4 +29,6 @@ def read_split(request: Request) -> Source:
 def _read(folder: Path, split: str) -> Source:
     read_manifest(folder)
     path = folder / f"{split}.jsonl"
-    return Source(str(path), read_questions(path, built=True), built=folder, split=split)
+    source = Source(str(path), read_questions(path, built=True), built=folder, split=split)
+    require_unedited_pictures(source)
+    return source

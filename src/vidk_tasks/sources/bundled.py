@@ -25,7 +25,7 @@ def read(name: str, split: str | None) -> Source:
     if name == "open-mini":
         return Source(f"open-mini-{version}", [question for question in questions if _field(question, "mini")])
     if not wanted:
-        return Source(f"open-{version}", questions)
+        return Source(f"open-{version}", questions, fixed_splits=True)
     kept = [question for question in questions if _field(question, "split") == wanted]
     return Source(f"open-{version} ({wanted})", kept)
 

@@ -7,10 +7,12 @@ from pydantic import BaseModel
 
 from vidk_metrics.errors import VidkError
 from vidk_metrics.records import LabelSource, ModelId, Stored
-from vidk_metrics.storage import file_digest, read_record
+from vidk_metrics.storage import file_digest, read_jsonl, read_record
+from vidk_tasks.sources.questions import Source
 
 SPLITS = ("train", "val", "test")
 MANIFEST = "manifest.json"
+LABELS = "labels.jsonl"
 UNFINISHED = "unfinished.json"
 """Holds the settings of a build until it ends."""
 
@@ -36,10 +38,12 @@ class Manifest(Stored):
     digest: str
     versions: dict[str, str]
     notes: list[str]
+    engine: dict[str, Any] | None = None
+    labels_digest: str | None = None
 
     @property
     def labels(self) -> LabelSource:
-        return LabelSource(model=self.model, settings=self.probe)
+        return LabelSource(model=self.model, settings=self.probe, engine=self.engine)
 
     @property
     def curated(self) -> bool:
@@ -60,8 +64,29 @@ def read_manifest(folder: Path) -> Manifest:
     if not (folder / MANIFEST).is_file():
         raise VidkError(f"{folder} is not a built folder (it has no {MANIFEST}); make one with `vidk build`.")
     manifest = read_record(Manifest, folder / MANIFEST)
-    for split, info in manifest.splits.items():
-        path = folder / f"{split}.jsonl"
-        if not path.is_file() or file_digest(path) != info.digest:
-            raise VidkError(f"{path} is missing or has changed since it was built; build the folder again.")
+    digests = {f"{split}.jsonl": info.digest for split, info in manifest.splits.items()}
+    for name, expected in (digests | {LABELS: manifest.labels_digest}).items():
+        if expected and not ((folder / name).is_file() and file_digest(folder / name) == expected):
+            raise _changed(folder / name)
     return manifest
+
+
+def require_unedited_labels(folder: Path, manifest: Manifest) -> None:
+    """An older manifest has no digest of the labels, but the splits, which it does cover, repeat them."""
+
+    def labels(*names: str) -> dict[str, Any]:
+        return {row["id"]: (row["known"], row["mastery"]) for name in names for row in read_jsonl(folder / name)}
+
+    if not manifest.labels_digest and labels(LABELS) != labels(*(f"{split}.jsonl" for split in SPLITS)):
+        raise _changed(folder / LABELS)
+
+
+def require_unedited_pictures(source: Source) -> None:
+    """A built folder names each picture for its digest."""
+    for picture in (question.image for question in source.questions):
+        if source.built and picture.exists() and picture.digest != Path(picture.name).stem:
+            raise _changed(source.built / picture.name)
+
+
+def _changed(path: Path) -> VidkError:
+    return VidkError(f"{path} is missing or has changed since it was built; build the folder again, with --overwrite.")

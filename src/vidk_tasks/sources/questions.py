@@ -37,6 +37,13 @@ class Question(Gold):
         return self.key_with(self.image.digest)
 
     @property
+    def question_key(self) -> str:
+        return self.question_key_with(self.image.digest)
+
+    def picture_names(self) -> set[str]:
+        return {self.image.name, self.image.name.rpartition("/")[2], self.image.digest}
+
+    @property
     def cluster(self) -> str:
         return self.entity or self.image.digest
 
@@ -51,6 +58,8 @@ class Source:
     built: Path | None = None
     split: str | None = None
     """Which split of the folder `built` the questions are."""
+    fixed_splits: bool = False
+    """Whether each question's `extra` has the `split` that a build must keep it in."""
 
     def where(self, question: Question) -> str:
         return f"{self.name}, row {question.line}" if question.line else f'{self.name}, id "{question.id}"'

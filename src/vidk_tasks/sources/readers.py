@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from vidk_metrics.errors import VidkError, warn
-from vidk_tasks.sources import built, demo, files, folders, hub, infoseek, recipes, scienceqa
+from vidk_tasks.sources import built, bundled, demo, files, folders, hub, infoseek, recipes, scienceqa
 from vidk_tasks.sources.manifest import is_built
 from vidk_tasks.sources.questions import Source
 from vidk_tasks.sources.request import Request
@@ -29,7 +29,7 @@ def read(request: Request, first: tuple[Reader, ...] = ()) -> Source:
     if reader is None:
         raise VidkError(
             f"{request.path} does not exist; name a file, a folder, a hub id (OWNER/NAME), task:NAME, "
-            f"or one of {', '.join(recipes.NAMES)}."
+            f"or one of {', '.join([*bundled.NAMES, *recipes.NAMES])}."
         )
     for option, name in (_REFUSED | _UNUSED).items():
         if getattr(request, option) and option not in reader.options:
@@ -42,6 +42,12 @@ def read(request: Request, first: tuple[Reader, ...] = ()) -> Source:
 
 READERS = (
     Reader("the demo", lambda r: not r.source or demo.is_demo(r.source), demo.read),
+    Reader(
+        "bundled",
+        lambda r: built.is_name(r.source, bundled.NAMES),
+        lambda r: bundled.read(r.source, r.split),
+        ("split",),
+    ),
     Reader("a recipe", recipes.is_recipe, lambda r: recipes.read(r, read), _DATASET),
     Reader("a built folder", lambda r: is_built(r.path), built.read_folder, ("split",)),
     Reader("a built folder's split", lambda r: built.is_split(r.path), built.read_split, ("split",)),

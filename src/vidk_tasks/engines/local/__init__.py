@@ -8,10 +8,14 @@ from math import isfinite
 from typing import TYPE_CHECKING, Any
 
 from vidk_metrics.errors import VidkError
+from vidk_metrics.judge.reasoning import closes_reasoning, opens_reasoning
 from vidk_metrics.records import ModelId
-from vidk_tasks.engines import Sample
-from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, Checkpoint, find, find_again
-from vidk_tasks.prompts import Chat
+from vidk_metrics.samples import Sample, Usage
+from vidk_tasks.engines.absent import AbsentEngine
+from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, Checkpoint, Training, find, find_again
+from vidk_tasks.engines.engine import Engine
+from vidk_tasks.prompts.chat import Chat
+from vidk_tasks.settings import FEATURES_GB
 
 if TYPE_CHECKING:
     from vidk_tasks.engines.local.stock import StockRunner
@@ -20,7 +24,7 @@ BATCH_SIZE = 16
 
 
 @dataclass
-class LocalEngine:
+class LocalEngine(Engine):
     pretrained: str = DEFAULT_MODEL
     peft: str | None = None
     device: str | None = None
@@ -28,7 +32,8 @@ class LocalEngine:
     splitting: bool | None = None
     """By default as the checkpoint was trained, else off."""
     batch_size: int = BATCH_SIZE
-    remote: bool = False
+    features_gb: float = FEATURES_GB
+    capabilities = frozenset({"sampling", "forced_replies", "template", "base"})
 
     @cached_property
     def checkpoint(self) -> Checkpoint:
@@ -37,6 +42,19 @@ class LocalEngine:
     @property
     def id(self) -> ModelId:
         return self.checkpoint.id
+
+    @cached_property
+    def fingerprint(self) -> dict[str, Any]:
+        from vidk_tasks.engines.local.loading import pick_device, pick_dtype
+
+        return {
+            "kind": "vidk_hf",
+            "dtype": str(pick_dtype(self.dtype, pick_device(self.device))).removeprefix("torch."),
+        }
+
+    @property
+    def training(self) -> Training | None:
+        return self.checkpoint.training
 
     @property
     def image_splitting(self) -> bool:
@@ -56,14 +74,17 @@ class LocalEngine:
 
         model, processor = self.loaded
         with self._weights():
-            return runner_for(model.get_base_model() if self.checkpoint.adapter else model, processor)
+            return runner_for(model.get_base_model() if self.checkpoint.adapter else model, processor, self.features_gb)
 
-    def base(self) -> "LocalEngine":
+    def base(self) -> Engine:
         if self.id.base is None:
             return self
         if self.checkpoint.weights_id.base is None:
             return _WithoutAdapter(self)
-        find_again(self.id.root, "it is needed for its labels, unless VIDK_LABELS pins them")
+        try:
+            find_again(self.id.root, "it is needed for its labels, unless VIDK_LABELS pins them")
+        except VidkError as error:
+            return AbsentEngine(self.id.root, self.image_splitting, str(error))
         return replace(self, pretrained=self.id.root.name, peft=None, splitting=self.image_splitting)
 
     def generate(
@@ -77,19 +98,32 @@ class LocalEngine:
 
         replies = start(len(chats), seeds)
         with self._asking() as runner:
-            runner.generate(chats, replies, max_new_tokens, temperature)
+            lengths = runner.generate(chats, replies, max_new_tokens, temperature)
         samples: list[list[Sample]] = [[] for _ in chats]
         for reply in replies:
             logprob = self._finite(reply.logprob / len(reply.tokens))
             text = runner.template.decode(reply.tokens[: -1 if reply.finished else None])
-            samples[reply.prompt].append(Sample(text, logprob, reply.finished))
+            group = samples[reply.prompt]
+            usage = Usage(0, 0, len(reply.tokens)) if group else Usage(1, lengths[reply.prompt], len(reply.tokens))
+            group.append(Sample(text, logprob, "stop" if reply.finished else "length", usage=usage))
         return samples
 
-    def score(self, chats: Sequence[Chat], reply: str) -> list[float]:
-        """The mean log-probability of the reply's own tokens, without the end-of-sequence token."""
+    def score(self, chats: Sequence[Chat], reply: str) -> list[Sample]:
+        """The end-of-sequence token is left out."""
         with self._asking() as runner:
             forced = runner.force(chats, [[runner.template.completion(chat, reply)[:-1]] for chat in chats])
-            return [self._finite(logprobs.mean().item()) for logprobs in forced.logprobs(runner.model)]
+            return [
+                Sample(reply, self._finite(logprobs.mean().item()), usage=Usage(1, runner.length(chat) + len(logprobs)))
+                for chat, logprobs in zip(chats, forced.logprobs(runner.model), strict=True)
+            ]
+
+    def opens_reasoning(self) -> bool:
+        from vidk_tasks.engines.local.loading import load_processor
+
+        asked = [{"role": "user", "content": [{"type": "text", "text": "Hello"}]}]
+        prompt = load_processor(self.checkpoint).apply_chat_template(asked, add_generation_prompt=True, tokenize=False)
+        after = prompt.rpartition("Hello")[2]
+        return opens_reasoning(after) and not closes_reasoning(after)
 
     def _finite(self, logprob: float) -> float:
         if not isfinite(logprob):
@@ -115,7 +149,8 @@ class _WithoutAdapter(LocalEngine):
     """The base of an adapter, on the weights that are already loaded."""
 
     def __init__(self, adapted: LocalEngine) -> None:
-        super().__init__(splitting=adapted.image_splitting, batch_size=adapted.batch_size)
+        shared = {name: getattr(adapted, name) for name in ("device", "dtype", "batch_size", "features_gb")}
+        super().__init__(splitting=adapted.image_splitting, **shared)
         self._adapted, self.checkpoint = adapted, adapted.checkpoint
 
     @property

@@ -13,7 +13,7 @@ from transformers import DynamicCache
 from vidk_tasks.engines.local.features import Features
 from vidk_tasks.engines.local.sampling import Generation, extend
 from vidk_tasks.engines.local.stock import Completions, Forced, StockRunner
-from vidk_tasks.prompts import Chat, pictures
+from vidk_tasks.prompts.chat import Chat, pictures
 
 _ARCHITECTURES = ("idefics3", "llava", "qwen2_5_vl")
 _SHAPES_LOGITS = (
@@ -37,18 +37,18 @@ class Encoded(NamedTuple):
     """The tokens before the last picture, which other questions' prompts begin with too."""
 
 
-def runner_for(model: Any, processor: Any) -> StockRunner:
+def runner_for(model: Any, processor: Any, features_gb: float) -> StockRunner:
     config = model.config
     windowed = getattr(config.get_text_config(), "sliding_window", None)
     shaped = any(getattr(model.generation_config, name, None) for name in _SHAPES_LOGITS)
     fast = config.model_type in _ARCHITECTURES and not windowed and not shaped
-    return (FastRunner if fast else StockRunner)(model, processor)
+    return FastRunner(model, processor, features_gb) if fast else StockRunner(model, processor)
 
 
 class FastRunner(StockRunner):
-    def __init__(self, model: Any, processor: Any) -> None:
+    def __init__(self, model: Any, processor: Any, features_gb: float) -> None:
         super().__init__(model, processor)
-        self._features = Features(model, processor)
+        self._features = Features(model, processor, features_gb)
         self._decoder = getattr(model.model, "text_model", None) or model.model.language_model
         self._prefix: tuple[Tensor, Layers] | None = None
 
@@ -79,7 +79,7 @@ class FastRunner(StockRunner):
 
     def generate(
         self, chats: Sequence[Chat], replies: list[Generation], max_new_tokens: int, temperature: float = 1.0
-    ) -> None:
+    ) -> list[int]:
         prompts = [self.encode(chat) for chat in chats]
         self.template.check_fits(max(len(prompt.ids) for prompt in prompts) + max_new_tokens)
         cache, owners, hidden = self._prefill(prompts)
@@ -104,6 +104,7 @@ class FastRunner(StockRunner):
             positions = (ends[active[0]] + step).expand(len(prompts[0].positions), -1)
             hidden = self._run(self.model.get_input_embeddings()(tokens[going]), positions, mask, cache)
             logits = self.model.get_output_embeddings()(hidden)
+        return [len(prompt.ids) for prompt in prompts]
 
     def force(self, chats: Sequence[Chat], completions: Completions) -> Forced:
         """A row `[padding | prompt | completion | completion ...]` for each chat."""

@@ -1,26 +1,14 @@
 """The size of the image feature cache. It has a folder of its own, so clearing it costs no labels."""
 
-import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from vidk_metrics.errors import VidkError
 from vidk_metrics.storage import cache_dir
-
-DEFAULT_GB = 20.0
 
 
 def folder() -> Path:
     return cache_dir() / "features"
-
-
-def capacity() -> int:
-    text = os.environ.get("VIDK_FEATURES_GB") or str(DEFAULT_GB)
-    try:
-        return int(float(text) * 1e9)
-    except (ValueError, OverflowError) as error:
-        raise VidkError(f'VIDK_FEATURES_GB must be a number of gigabytes, not "{text}".') from error
 
 
 def files(root: Path) -> list[tuple[float, int, Path]]:

@@ -25,10 +25,10 @@ _VISION_SETTINGS = ("vision_feature_layer", "vision_feature_select_strategy", "p
 class Features:
     """Gives a picture's `ids`, which stand for it in a prompt, its `embeds`, and for Qwen its `image_grid_thw`."""
 
-    def __init__(self, model: Any, processor: Any) -> None:
+    def __init__(self, model: Any, processor: Any, gigabytes: float) -> None:
         self._model, self._processor = model, processor
         self._folder = feature_cache.folder() / _vision_digest(model, processor)
-        self._capacity = feature_cache.capacity()
+        self._capacity = int(gigabytes * 1e9)
         self._size = feature_cache.trim(self._capacity)
         self._recent: dict[str, dict[str, Tensor]] = {}
 
@@ -41,10 +41,12 @@ class Features:
         path = self._folder / f"{picture.fingerprint}.safetensors"
         with suppress(OSError, SafetensorError):
             entry = load(path.read_bytes())
-            os.utime(path)
-            return entry
+            if bytes(entry.pop("checksum", [])) == _checksum(entry, path.name):
+                os.utime(path)
+                return entry
         entry = self._encode(picture)
-        data = save(entry, {"vidk_format": str(FORMAT)})
+        checksum = torch.tensor(list(_checksum(entry, path.name)), dtype=torch.uint8)
+        data = save(entry | {"checksum": checksum}, {"vidk_format": str(FORMAT)})
         if len(data) <= self._capacity:
             try:
                 with replacing(path) as scratch:
@@ -70,6 +72,11 @@ class Features:
         embeds = torch.cat([part.flatten(0, -2) for part in output.pooler_output])
         grid = {name: inputs[name].cpu() for name in ("image_grid_thw",) if name in inputs}
         return {"ids": inputs["input_ids"][0].cpu(), "embeds": embeds.cpu(), **grid}
+
+
+def _checksum(entry: dict[str, Tensor], name: str) -> bytes:
+    """safetensors checks a file's layout, and not its numbers."""
+    return hashlib.sha256(name.encode() + save(entry)).digest()
 
 
 def _vision_digest(model: Any, processor: Any) -> str:

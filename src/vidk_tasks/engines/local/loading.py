@@ -42,6 +42,10 @@ def pick_dtype(name: str | None, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
+def load_processor(checkpoint: Checkpoint) -> Any:
+    return AutoProcessor.from_pretrained(checkpoint.weights)
+
+
 def load(
     checkpoint: Checkpoint,
     device: torch.device,
@@ -52,7 +56,7 @@ def load(
     """The model, with its adapter unmerged so that the base can be asked too, and its processor."""
     logging.disable_progress_bar()
     try:
-        processor = AutoProcessor.from_pretrained(checkpoint.weights)
+        processor = load_processor(checkpoint)
         if hasattr(processor.image_processor, "do_image_splitting"):
             processor.image_processor.do_image_splitting = image_splitting
         model, report = AutoModelForImageTextToText.from_pretrained(

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from vidk_tasks.engines.local.sampling import Generation, extend
 from vidk_tasks.engines.local.tokens import Template
-from vidk_tasks.prompts import Chat, pictures
+from vidk_tasks.prompts.chat import Chat, pictures
 
 Completions = Sequence[Sequence[list[int]]]
 """For each chat, the tokens of each of its completions."""
@@ -46,8 +46,8 @@ class StockRunner:
 
     def generate(
         self, chats: Sequence[Chat], replies: list[Generation], max_new_tokens: int, temperature: float = 1.0
-    ) -> None:
-        """Complete `replies`, of which every chat has as many."""
+    ) -> list[int]:
+        """Complete `replies`, of which every chat has as many. Gives the prompts' lengths."""
 
         def choose(_: Tensor, logits: Tensor) -> Tensor:
             tokens = extend(replies, logits, self.template.stops, temperature)
@@ -64,6 +64,7 @@ class StockRunner:
             eos_token_id=list(self.template.stops),
             logits_processor=[choose],
         )
+        return inputs["attention_mask"].sum(dim=1).tolist()
 
     def force(self, chats: Sequence[Chat], completions: Completions) -> Forced:
         """A row for each completion, padded on the right so that positions need no care."""

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from vidk_metrics.errors import VidkError
-from vidk_tasks.prompts import Chat, Turn
+from vidk_tasks.prompts.chat import Chat, Turn
 
 
 class Template:
@@ -29,7 +29,10 @@ class Template:
             }
             for turn in chat
         ]
-        return self.processor.apply_chat_template(messages, add_generation_prompt=ask, tokenize=False)
+        text = self.processor.apply_chat_template(messages, add_generation_prompt=ask, tokenize=False)
+        if chat[0].role == "system" and self._inert(str(chat[0].parts[0])).strip() not in text:
+            raise VidkError("The model's chat template drops the system message; use a prompt's instruction instead.")
+        return text
 
     def adds_special_tokens(self, text: str) -> bool:
         """As transformers decides it: LLaVA-1.5's template leaves `<s>` to the tokenizer."""

@@ -1,0 +1,46 @@
+"""What comes back from a model, whoever asked it and however."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from vidk_metrics.records import Ending
+
+_LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+
+class Usage(NamedTuple):
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    """Hidden reasoning included."""
+
+
+def total(usages: Iterable[Usage]) -> Usage:
+    return Usage(*map(sum, zip(*usages, strict=True)))
+
+
+class Sample(NamedTuple):
+    text: str
+    logprob: float | None = None
+    """The mean over its tokens, the end-of-sequence token included."""
+    ending: Ending = "stop"
+    hidden_reasoning: bool = False
+    """Whether the service reported reasoning apart from the text."""
+    error: str | None = None
+    usage: Usage = Usage()
+    """Of its request. Where one request gave several samples, the first carries it all."""
+
+    @property
+    def finished(self) -> bool:
+        """Whether it is whole, as far as anyone can tell."""
+        return self.ending in ("stop", "refusal", "unknown")
+
+
+def failed(error: str, requests: int = 1) -> Sample:
+    return Sample("", ending="error", error=encodable(error)[:300], usage=Usage(requests))
+
+
+def encodable(text: str) -> str:
+    """A token limit can cut an emoji in two, and half of one cannot be written to a file."""
+    return _LONE_SURROGATE.sub("\ufffd", text)

@@ -1,0 +1,55 @@
+"""From a command's options to the engine that it asks, and what it used."""
+
+import sys
+
+from typer import BadParameter
+
+from vidk_metrics.connection import Connection
+from vidk_metrics.errors import warn
+from vidk_metrics.judge import Judge
+from vidk_tasks import parallel
+from vidk_tasks.cli.options import print_json
+from vidk_tasks.engines.cached.usage import Meter, describe_dry_run, usage_lines
+from vidk_tasks.engines.engine import Engine
+from vidk_tasks.engines.local import DEFAULT_MODEL, LocalEngine
+from vidk_tasks.settings import Settings
+
+
+def engine_for(
+    settings: Settings,
+    model: str | None,
+    endpoint: str | None,
+    revision: str | None = None,
+    weights: str | None = None,
+    device: str | None = None,
+    dtype: str | None = None,
+    batch_size: int = 16,
+    splitting: bool | None = None,
+) -> Engine:
+    if not endpoint:
+        if revision or weights:
+            raise BadParameter("--revision and --weights describe a served model, so they need --endpoint.")
+        return LocalEngine(model or DEFAULT_MODEL, None, device, dtype, splitting, batch_size, settings.features_gb)
+    if not model:
+        raise BadParameter("needs --model, the name that it serves.", param_hint="--endpoint")
+    from vidk_tasks.engines.served import Served
+    from vidk_tasks.engines.server import ServerEngine
+
+    if splitting is not None:
+        warn("--image-splitting has no effect on a served model, whose server decides it.")
+    connection = Connection(endpoint, settings.api_key, settings.timeout)
+    return ServerEngine(Served(connection.where, model, revision, weights), connection.sender(), batch_size)
+
+
+def show_dry_run(meter: Meter, as_json: bool) -> None:
+    if parallel.rank() == 0:
+        print_json({"dry_run": True, **meter.record()}) if as_json else print(describe_dry_run(meter.record()))
+
+
+def show_usage(meter: Meter, judge: Judge, as_json: bool) -> None:
+    """On standard error where standard output is JSON."""
+    for note in judge.corrections.unused():
+        warn(note)
+    lines = usage_lines(meter.of_all_processes().record(), judge.usage._asdict())
+    if parallel.rank() == 0:
+        print(*lines, sep="\n", file=sys.stderr if as_json else sys.stdout)

@@ -1,0 +1,63 @@
+"""What every engine is. Callers ask one what it can do, and never what class it is."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from vidk_metrics.records import ModelId
+from vidk_metrics.samples import Sample
+from vidk_tasks.engines.checkpoints import Training
+from vidk_tasks.prompts.chat import Chat
+
+Capability = Literal["sampling", "forced_replies", "template", "base"]
+"""It is sure to sample when asked; it scores a given reply; it sees the prompt as the model does; it can ask the model
+that its own was trained from."""
+
+
+class Engine:
+    capabilities: frozenset[Capability] = frozenset()
+    batch_size = 1
+    """Chats in one call."""
+    concurrency = 1
+    """Calls at once."""
+    pinned = True
+    """False if new weights may come to stand behind the model's name."""
+
+    @property
+    def id(self) -> ModelId:
+        raise NotImplementedError
+
+    @property
+    def fingerprint(self) -> dict[str, Any]:
+        """All that can change a reply, beside the weights and the tiles."""
+        raise NotImplementedError
+
+    @property
+    def image_splitting(self) -> bool:
+        return False
+
+    @property
+    def training(self) -> Training | None:
+        """How the model was made, if it is one of our checkpoints."""
+        return None
+
+    def generate(
+        self, chats: Sequence[Chat], max_new_tokens: int, seeds: Sequence[Sequence[int]] | None = None
+    ) -> list[list[Sample]]:
+        """For each chat the greedy reply or, at temperature 1, samples for its seeds: the first, or more, or all."""
+        raise NotImplementedError
+
+    def applied(self, sampling: bool) -> dict[str, Any]:
+        """The sampling settings that the latest replies were really drawn with, where a server had a say."""
+        return {}
+
+    def base(self) -> "Engine":
+        """The model before alignment. Needs the capability `base`."""
+        raise NotImplementedError
+
+    def score(self, chats: Sequence[Chat], reply: str) -> list[Sample]:
+        """The reply with the mean log-probability of its own tokens. Needs `forced_replies`."""
+        raise NotImplementedError
+
+    def opens_reasoning(self) -> bool:
+        """Whether every prompt ends inside a block of reasoning. Needs `template`."""
+        raise NotImplementedError

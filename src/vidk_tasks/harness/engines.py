@@ -1,0 +1,36 @@
+"""From the back end that lmms-eval built to the engine that vidk asks."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from vidk_metrics.errors import warn
+from vidk_tasks.abstain.policy import Threshold
+from vidk_tasks.engines.engine import Engine
+from vidk_tasks.harness import flags
+from vidk_tasks.harness.backend import VidkHF
+from vidk_tasks.harness.hosted import hosted_engine, speaks_openai
+from vidk_tasks.harness.stock import StockEngine
+from vidk_tasks.settings import Settings
+
+
+class Backend(NamedTuple):
+    engine: Engine
+    description: dict[str, Any]
+    """What a run records of it."""
+    threshold: Threshold | None = None
+
+
+def backend_of(lm: Any, options: Mapping[str, Any], settings: Settings) -> Backend:
+    """Warns of each option that it cannot obey."""
+    arguments, description = flags.model_arguments(options), {"name": type(lm).__name__}
+    if isinstance(lm, VidkHF):
+        flags.warn_of(options, {"max_tokens": "it limits what a hosted model may spend"})
+        if settings.revision or settings.weights:
+            warn("VIDK_REVISION and VIDK_WEIGHTS describe a served model, and have no effect on vidk_hf.")
+        return Backend(lm.engine, lm.description(), lm.threshold)
+    if speaks_openai(lm):
+        at_once = "num_concurrent in --model_args sets how many requests run at once"
+        flags.warn_of(options, {"batch_size": at_once, "max_batch_size": at_once, "device": "the model is served"})
+        return Backend(hosted_engine(lm, arguments, settings), description)
+    flags.warn_of(options, {})
+    return Backend(StockEngine(lm, arguments, settings), description)

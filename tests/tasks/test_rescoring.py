@@ -1,0 +1,150 @@
+"""Mending verdicts and labels without asking the model again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from servers import choice, mock
+from service import number, plain, score, write_numbered
+from support import read_jsonl, vidk, write_jsonl
+
+from vidk_metrics.compare.runs import latest_by_task
+from vidk_metrics.errors import VidkError
+
+
+@pytest.fixture(autouse=True)
+def file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("VIDK_DATA", str(file := write_numbered(tmp_path, 12)))
+    return file
+
+
+def save(run, name="run.json"):
+    Path(name).write_text(json.dumps({"vidk": {"vidk_format": 1, "runs": {run["task"]: run}}}, indent=2))
+
+
+def accept_teapot(file):
+    write_jsonl(file, [row | {"answers": ["Owl", "teapot"]} if row["id"] == 3 else row for row in read_jsonl(file)])
+
+
+def rescored(*options):
+    done = vidk("score", "run.json", "--out", "new", *options)
+    assert done.status == 0, done.err
+    return latest_by_task(Path("new"))["vidk_zeroshot"]
+
+
+def test_a_new_accepted_answer_mends_the_verdict_and_the_label_as_a_new_run_would(file, monkeypatch):
+    with mock(plain) as (url, _):
+        save(score(url)[0])
+        accept_teapot(file)
+        fresh, _ = score(url)
+    monkeypatch.delenv("VIDK_DATA")
+    run = rescored()
+    assert (run.rows[3].verdict, run.rows[3].known, run.rows[7].verdict) == ("correct", True, "wrong")
+    assert [row.model_dump(mode="json", exclude_none=True) for row in run.rows] == fresh["rows"]
+
+
+def test_without_the_samples_the_labels_stay_and_a_note_says_so(file, cache):
+    with mock(plain) as (url, _):
+        save(score(url)[0])
+    accept_teapot(file)
+    shutil.rmtree(cache)
+    run = rescored()
+    assert (run.rows[3].verdict, run.rows[3].known) == ("correct", False)
+    assert "The labels are older" in run.notes[-1]
+
+
+def test_another_judge_reads_the_replies_but_not_what_their_ending_settled(file, monkeypatch):
+    def service(request):
+        return [choice(None, refusal="Policy.")] * request.get("n", 1) if number(request) == 0 else plain(request)
+
+    with mock(service) as (url, _):
+        save(score(url)[0])
+    file.unlink()
+    monkeypatch.delenv("VIDK_DATA")
+    with mock(lambda _: "CORRECT") as (judge, _):
+        monkeypatch.setenv("OPENAI_BASE_URL", judge)
+        run = rescored("--judge", "kind")
+    assert [(row.verdict, row.known) for row in run.rows] == [("refusal", False)] + [("correct", True)] * 11
+    assert run.judge == run.labels.settings["judge"] == "llm-1:kind"
+
+
+def test_a_baseline_has_nothing_to_judge():
+    with mock(plain) as (url, _):
+        save(score(url)[0])
+    vidk("baseline", "run.json", "--out", "baseline.json")
+    assert "keeps no replies" in vidk("score", "baseline.json", "--out", "new").err
+
+
+@pytest.mark.parametrize(
+    ("pin", "keep_cache", "known"), [("probed", 0, True), ("b.json", 1, True), ("b.json", 0, False)]
+)
+def test_pinned_labels_survive_a_new_accepted_answer(file, monkeypatch, cache, pin, keep_cache, known):
+    with mock(plain) as (url, _):
+        save(score(url)[0])
+        vidk("baseline", "run.json", "--out", "b.json")
+        vidk("probe", file, "--model", "m", "--endpoint", url, "--out", "probed")
+        accept_teapot(file)
+        monkeypatch.setenv("VIDK_LABELS", pin)
+        if not keep_cache:
+            shutil.rmtree(cache)
+        run, _ = score(url)
+    assert (run["rows"][3]["known"], run["usage"]["requests"]) == (known, 12)
+    assert ("keep those older labels" in run["notes"][0]) != known
+
+
+def test_labels_of_another_judge_are_noted(file, monkeypatch):
+    with mock(plain) as (url, _), mock(lambda _: "WRONG") as (judge, _):
+        monkeypatch.setenv("OPENAI_BASE_URL", judge)
+        vidk("probe", file, "--model", "m", "--endpoint", url, "--out", "probed", "--judge", "harsh")
+        monkeypatch.setenv("VIDK_LABELS", "probed")
+        assert "made with the judge llm-1:harsh" in score(url)[0]["notes"][0]
+
+
+@pytest.mark.parametrize("pinned", [False, True])
+def test_corrections_outrank_the_judge_in_labels_and_runs(file, monkeypatch, caplog, pinned):
+    Path("fixes.csv").write_text(
+        "My fixes\n\nID;Response;Verdict\n3;Teapot.;Correct\n3;Teapot!;correct\n5;Owl.;wrong\n"
+    )
+    with mock(plain) as (url, _):
+        save(score(url)[0])
+        if pinned:
+            vidk("probe", file, "--model", "m", "--endpoint", url, "--out", "probed")
+            monkeypatch.setenv("VIDK_LABELS", "probed")
+        monkeypatch.setenv("VIDK_CORRECTIONS", "fixes.csv")
+        run, summary = score(url)
+    assert [(row["verdict"], row["known"]) for row in run["rows"][3::4]] == [("correct", True)] + [("wrong", False)] * 2
+    assert summary["corrected"] == 1
+    assert "1 of the corrections in fixes.csv matched no reply here, such as row 6" in caplog.text
+    again = rescored().rows[3]
+    assert (again.corrected, again.known) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("fixes", "message"),
+    [
+        ([{"question": "Which?", "response": "A", "verdict": "correct"}], 'add the "id"'),
+        ([{"id": 1, "response": "A", "verdict": "fine"}], '"fine" is not correct'),
+        ([{"response": "A", "verdict": "wrong"}], 'an "id" or a "question"'),
+        ([{"id": 1, "response": "A", "verdict": v} for v in ("wrong", "correct")], "two verdicts"),
+    ],
+)
+def test_a_correction_that_could_mislead_is_refused(monkeypatch, fixes, message):
+    write_jsonl(Path("r.jsonl"), [{"question": "Which?", "answers": gold, "response": "A"} for gold in ("owl", "cat")])
+    monkeypatch.setenv("VIDK_CORRECTIONS", str(write_jsonl(Path("fixes.jsonl"), fixes)))
+    assert message in vidk("score", "r.jsonl").err
+
+
+def test_a_correction_can_name_its_picture(monkeypatch):
+    rows = [{"question": "Which?", "answers": gold, "response": "A", "image": f"{gold}.jpg"} for gold in ("owl", "cat")]
+    monkeypatch.setenv("VIDK_CORRECTIONS", str(write_jsonl(Path("fixes.jsonl"), [rows[1] | {"verdict": "correct"}])))
+    vidk("score", write_jsonl(Path("r.jsonl"), rows), "--out", "graded.jsonl")
+    assert [row["verdict"] for row in read_jsonl(Path("graded.jsonl"))] == ["wrong", "correct"]
+
+
+def test_a_missing_file_of_corrections_stops_the_run_before_it_asks(monkeypatch):
+    monkeypatch.setenv("VIDK_CORRECTIONS", "gone.csv")
+    with mock(plain) as (url, requests), pytest.raises(VidkError, match=r"gone\.csv"):
+        score(url)
+    assert not requests
