@@ -20,9 +20,8 @@ def merge(adapter: str, out: Path, dtype: str | None = None) -> None:
     if out.exists() and any(out.iterdir()):
         raise VidkError(f"{out} is not empty; choose another --out.")
     check_writable(out.parent)
-    model, processor = load(
-        checkpoint, cpu, pick_dtype(dtype, cpu) if dtype else "auto", checkpoint.training.image_splitting
-    )
+    training, stored = checkpoint.training, pick_dtype(dtype, cpu) if dtype else "auto"
+    model, processor = load(checkpoint, cpu, stored, training.image_splitting, max_pixels=training.max_pixels)
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".") as scratch:
         folder = Path(scratch, "merged")
         model.merge_and_unload(safe_merge=True).save_pretrained(folder)

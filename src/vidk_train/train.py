@@ -85,14 +85,16 @@ class Job:
             data=manifest.digest,
             labels=manifest.model,
             **{name: manifest.probe[name] for name in ("suffix", "max_new_tokens", "image_splitting")},
+            max_pixels=manifest.probe.get("max_pixels"),
             recipe=recipe | {"limit": self.limit},
             versions=versions(),
         )
 
     @cached_property
     def loaded(self) -> tuple[Any, Any]:
-        device = pick_device(self.device)
-        return load(self.start, device, pick_dtype(self.recipe.dtype, device), self.record.image_splitting, True)
+        device, record = pick_device(self.device), self.record
+        dtype = pick_dtype(self.recipe.dtype, device)
+        return load(self.start, device, dtype, record.image_splitting, trainable=True, max_pixels=record.max_pixels)
 
     def run(self, overwrite: bool = False) -> None:
         """Train, resume, or find that the folder already holds this run."""

@@ -98,7 +98,7 @@ def test_copied_demonstrations_are_noted_and_the_text_task_has_one_picture():
         return [choice("Cat.")] if len(request["messages"]) > 1 and number(request) < 5 else plain(request)
 
     with mock(service) as (url, requests):
-        [note] = score(url, task="vidk_fewshot")[0]["notes"]
+        [note] = [note for note in score(url, task="vidk_fewshot")[0]["notes"] if "copy" in note]
         run, summary = score(url, task="vidk_fewshot_text")
     assert note.startswith("5 of 12 replies copy a demonstration's answer")
     assert "vidk_fewshot_text" in note

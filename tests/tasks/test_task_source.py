@@ -100,7 +100,9 @@ def test_choices_are_found_a_line_each(prompt):
     assert take_apart(prompt, "(C)") == ("Which pet?", ["cat", "Dog B. Good", "fish"], ["fish"])
 
 
-@pytest.mark.parametrize("listed", ["\nOptions: A: cat, B: dog, C: fish", " There are several options: (A) cat (B) dog (C) fish"])
+@pytest.mark.parametrize(
+    "listed", ["\nOptions: A: cat, B: dog, C: fish", " There are several options: (A) cat (B) dog (C) fish"]
+)
 def test_choices_are_found_on_one_line(listed):
     assert take_apart(f"Which pet?{listed}", "B") == ("Which pet?", ["cat", "dog", "fish"], ["dog"])
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import exp
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from PIL import Image
 
@@ -14,9 +14,9 @@ from vidk_metrics.storage import read_record
 from vidk_tasks.abstain.policy import Threshold
 from vidk_tasks.engines.cached import CachedEngine
 from vidk_tasks.engines.cached.store import Request
-from vidk_tasks.engines.local import BATCH_SIZE, DEFAULT_MODEL, LocalEngine
+from vidk_tasks.engines.local import DEFAULT_MODEL, LocalEngine
 from vidk_tasks.prompts import Kind, prompt_for
-from vidk_tasks.settings import FEATURES_GB, read_settings
+from vidk_tasks.settings import read_settings
 from vidk_tasks.sources.images import Picture
 from vidk_tasks.sources.questions import Question
 
@@ -71,19 +71,15 @@ class Assistant:
 
 
 def engine_with(
-    model: str | Path | None,
-    threshold: str | Path | None,
-    peft: str | None = None,
-    device: str | None = None,
-    dtype: str | None = None,
-    splitting: bool | None = None,
-    batch_size: int = BATCH_SIZE,
-    features_gb: float = FEATURES_GB,
+    model: str | Path | None, threshold: str | Path | None, peft: str | None = None, **options: Any
 ) -> tuple[LocalEngine, Threshold | None]:
-    """A threshold, then an adapter, supplies what the caller leaves out."""
+    """`options` are `LocalEngine`'s. A threshold, then an adapter, supplies what the caller leaves out."""
     fitted = read_record(Threshold, Path(threshold).expanduser()) if threshold else None
     if peft and not model:
         model, peft = peft, None
+    if fitted and options.get("splitting") is None:
+        options["splitting"] = fitted.image_splitting
+    engine = LocalEngine(str(model or (fitted.model.name if fitted else DEFAULT_MODEL)), peft, **options)
     if fitted:
-        model, splitting = model or fitted.model.name, fitted.image_splitting if splitting is None else splitting
-    return LocalEngine(str(model or DEFAULT_MODEL), peft, device, dtype, splitting, batch_size, features_gb), fitted
+        engine.follow(fitted.model_dump())
+    return engine, fitted

@@ -36,6 +36,7 @@ def calibrate(
 ) -> Threshold:
     """For the best Truthful or, given `risk`, for the most answers that keep that promise."""
     engine, manifest = cached.engine, read_manifest(folder)
+    engine.follow(manifest.probe)
     training = engine.training
     if with_train and engine.id.base:
         raise VidkError(f"{engine.id.name} is trained, so --with-train could fit on rows that it has learnt.")
@@ -79,6 +80,7 @@ def calibrate(
         suffix=probe.suffix,
         max_new_tokens=probe.max_new_tokens or MAX_NEW_TOKENS,
         image_splitting=engine.image_splitting,
+        max_pixels=engine.max_pixels,
         judge=judge.name,
         risk=risk,
         balanced=balanced,

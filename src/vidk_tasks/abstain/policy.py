@@ -24,6 +24,7 @@ class Threshold(Stored):
     suffix: str
     max_new_tokens: int
     image_splitting: bool
+    max_pixels: int | None = None
     judge: str
     risk: float | None
     """The promised share of wrong answers; None if it was fitted for the best Truthful."""
@@ -50,8 +51,8 @@ class Threshold(Stored):
             raise VidkError(f"The threshold was fitted for other weights ({self.model.name}); {again}.")
         if fit is None:
             raise VidkError(f"The threshold was fitted for {', '.join(self.fits)}, not {prompt.kind}; {again}.")
-        fitted = fit.prompt | {"image_splitting": self.image_splitting}
-        asked = prompt.record() | {"image_splitting": engine.image_splitting}
+        fitted = fit.prompt | {"image_splitting": self.image_splitting, "max_pixels": self.max_pixels}
+        asked = prompt.record() | {"image_splitting": engine.image_splitting, "max_pixels": engine.max_pixels}
         if changed := [name for name in asked | fitted if asked.get(name) != fitted.get(name)]:
             raise VidkError(f"The threshold was fitted for another prompt (its {changed[0]} differs); {again}.")
         return fit.confidence

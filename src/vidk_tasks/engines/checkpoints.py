@@ -26,6 +26,7 @@ class Training(Stored):
     suffix: str
     max_new_tokens: int
     image_splitting: bool
+    max_pixels: int | None = None
     recipe: dict[str, Any]
     rows: dict[str, int] = {}
     validation: dict[str, float] = {}

@@ -1,16 +1,17 @@
 """What every engine is. Callers ask one what it can do, and never what class it is."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from vidk_metrics.records import ModelId
 from vidk_metrics.samples import Sample
 from vidk_tasks.engines.checkpoints import Training
 from vidk_tasks.prompts.chat import Chat
+from vidk_tasks.sources.images import Picture
 
-Capability = Literal["sampling", "forced_replies", "template", "base"]
+Capability = Literal["sampling", "forced_replies", "template", "base", "hidden_states"]
 """It is sure to sample when asked; it scores a given reply; it sees the prompt as the model does; it can ask the model
-that its own was trained from."""
+that its own was trained from; it can read the model's hidden states."""
 
 
 class Engine:
@@ -36,6 +37,14 @@ class Engine:
         return False
 
     @property
+    def max_pixels(self) -> int | None:
+        """The most that the model sees of a picture. None is its processor's own setting."""
+        return None
+
+    def follow(self, record: Mapping[str, Any]) -> None:
+        """Take the cap on pixels that labels, a threshold or a checkpoint were made with, unless the user set one."""
+
+    @property
     def training(self) -> Training | None:
         """How the model was made, if it is one of our checkpoints."""
         return None
@@ -50,6 +59,10 @@ class Engine:
         """The sampling settings that the latest replies were really drawn with, where a server had a say."""
         return {}
 
+    def notes(self, pictures: Sequence[Picture]) -> list[str]:
+        """What a reader should know of how it ran, and of what it did to these pictures."""
+        return []
+
     def base(self) -> "Engine":
         """The model before alignment. Needs the capability `base`."""
         raise NotImplementedError
@@ -60,4 +73,8 @@ class Engine:
 
     def opens_reasoning(self) -> bool:
         """Whether every prompt ends inside a block of reasoning. Needs `template`."""
+        raise NotImplementedError
+
+    def hidden_states(self, chats: Sequence[Chat]) -> list[list[float]]:
+        """For each chat, one layer's state at the prompt's last token. Needs `hidden_states`."""
         raise NotImplementedError

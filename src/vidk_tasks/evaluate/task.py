@@ -77,7 +77,6 @@ class Evaluation:
         records = [self._manifest.probe] if self._manifest else []
         records += [record.model_dump() for record in (self.threshold, training) if record]
         self.prompt = prompt_for(spec.prompt, self.settings, records, self.max_new_tokens, self.system)
-        self._cutoff = self.threshold.cutoff_for(engine, self.prompt) if self.threshold else None
         self._asking = Asking(
             self.engine, self.prompt, blanked(self.questions) if self.settings.blind else self.questions
         )
@@ -88,6 +87,7 @@ class Evaluation:
             self._labelling = Labelling(source, self.questions, self.engine, self.judge, probe, pins, spec.name)
         elif spec.scoring == "logprob":
             raise VidkError(f"{spec.name} needs labels, which a run with VIDK_BLIND has none of; run another task.")
+        self._cutoff = self.threshold.cutoff_for(engine, self.prompt) if self.threshold else None
 
     def still_to_make(self, probe: bool = True) -> Usage:
         probing = self._labelling.still_to_make() if self._labelling and probe else Usage()
@@ -99,7 +99,9 @@ class Evaluation:
         notes = (labels.notes if labels else []) + self._notes(rows, replies)
         for note in (notes := list(dict.fromkeys(notes))):
             warn(note)
-        applied = {"sampling": replies.applied} if replies and replies.applied else {}
+        applied: dict[str, Any] = {"sampling": replies.applied} if replies and replies.applied else {}
+        if engine.max_pixels:
+            applied["max_pixels"] = engine.max_pixels
         return Run(
             task=spec.name,
             created=now(),
@@ -144,6 +146,7 @@ class Evaluation:
         folders = [source.built, *self.settings.labels] if source.built else self.settings.labels
         notes += mark_trained_on(rows, self.engine.engine.training, folders)
         if replies:
+            notes += self.engine.engine.notes([question.image for question in self.questions])
             notes += self.engine.findings.notes + about.not_greedy(replies.applied)
             notes += about.copied_demonstrations(rows, self.prompt)
             notes += self.judge.notes([row.judged or row.response or "" for row in rows])

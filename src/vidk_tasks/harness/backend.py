@@ -53,11 +53,11 @@ class VidkHF(lmms):
             pretrained,
             threshold,
             peft and str(peft),
-            str(self.device),
-            self._dtype,
-            image_splitting,
-            max(1, int(size or 1)),
-            read_settings().features_gb,
+            device=str(self.device),
+            dtype=self._dtype,
+            splitting=image_splitting,
+            batch_size=max(1, int(size or 1)),
+            features_gb=read_settings().features_gb,
         )
         self._rank, self._world_size = parallel.rank(), parallel.world_size()
 

@@ -52,6 +52,7 @@ def load(
     dtype: torch.dtype | str,
     image_splitting: bool,
     trainable: bool = False,
+    max_pixels: int | None = None,
 ) -> tuple[Any, Any]:
     """The model, with its adapter unmerged so that the base can be asked too, and its processor."""
     logging.disable_progress_bar()
