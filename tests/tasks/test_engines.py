@@ -85,6 +85,16 @@ def test_greedy_replies_and_logprobs_equal_stock(tiny, questions, name, kind):
     )
 
 
+@torch.no_grad()
+@pytest.mark.parametrize("kind", ["zeroshot", "fewshot"])
+@pytest.mark.parametrize("name", ["llava", "qwen", "plain"])
+def test_hidden_states_equal_a_plain_forward_pass(tiny, questions, name, kind):
+    engine, chats = LocalEngine(tiny[name], dtype="float32"), chats_of(questions, kind, 3)
+    passes = (engine.loaded[0](**stock_inputs(engine, chat), output_hidden_states=True) for chat in chats)
+    expected = torch.stack([output.hidden_states[1][0, -1] for output in passes])
+    assert torch.allclose(torch.tensor(engine.hidden_states(chats)), expected, atol=1e-4)
+
+
 def test_smolvlm_equals_stock():
     engine = LocalEngine(dtype="float32")
     chats = chats_of("demo", "zeroshot", 2), chats_of("demo", "fewshot", 3)[2:]

@@ -33,7 +33,7 @@ class LocalEngine(Engine):
     """By default as the checkpoint was trained, else off."""
     batch_size: int = BATCH_SIZE
     features_gb: float = FEATURES_GB
-    capabilities = frozenset({"sampling", "forced_replies", "template", "base"})
+    capabilities = frozenset({"sampling", "forced_replies", "template", "base", "hidden_states"})
 
     @cached_property
     def checkpoint(self) -> Checkpoint:
@@ -116,6 +116,13 @@ class LocalEngine(Engine):
                 Sample(reply, self._finite(logprobs.mean().item()), usage=Usage(1, runner.length(chat) + len(logprobs)))
                 for chat, logprobs in zip(chats, forced.logprobs(runner.model), strict=True)
             ]
+
+    def hidden_states(self, chats: Sequence[Chat]) -> list[list[float]]:
+        """Two thirds of the way up the language model."""
+        with self._asking() as runner:
+            states = runner.hidden_states(chats).float()
+        self._finite(states.sum().item())
+        return states.tolist()
 
     def opens_reasoning(self) -> bool:
         from vidk_tasks.engines.local.loading import load_processor

@@ -15,7 +15,7 @@ from vidk_tasks.engines.local.sampling import Generation, extend
 from vidk_tasks.engines.local.stock import Completions, Forced, StockRunner
 from vidk_tasks.prompts.chat import Chat, pictures
 
-_ARCHITECTURES = ("idefics3", "llava", "qwen2_5_vl")
+_ARCHITECTURES = ("idefics3", "smolvlm", "llava", "qwen2_5_vl")
 _SHAPES_LOGITS = (
     *("bad_words_ids", "begin_suppress_tokens", "suppress_tokens", "no_repeat_ngram_size", "sequence_bias"),
     *("forced_bos_token_id", "forced_eos_token_id", "min_length", "min_new_tokens", "guidance_scale"),
@@ -134,6 +134,14 @@ class FastRunner(StockRunner):
             "logits_to_keep": torch.arange(min(first for first, *_ in columns), 0, device=device),
         }
         return Forced(inputs, rows, columns, [ids for group in completions for ids in group])
+
+    def hidden_states(self, chats: Sequence[Chat]) -> Tensor:
+        prompts, states = [self.encode(chat) for chat in chats], []
+        self.template.check_fits(max(len(prompt.ids) for prompt in prompts))
+        skip, _ = self._shared_prefix(prompts)
+        with self._decoder.layers[self.depth - 1].register_forward_hook(lambda *call: states.append(call[2][0])):
+            self._prefill(prompts)
+        return torch.stack([part[-1] for part in torch.cat(states).split([len(p.ids) - skip for p in prompts])])
 
     def _prefill(self, prompts: Sequence[Encoded]) -> tuple[Any, Tensor, Tensor]:
         """The prompts' keys and values in one row, each token's prompt, and each prompt's last hidden state."""

@@ -39,6 +39,8 @@ class StockRunner:
         """`model` is the transformers model, with any adapter already inside it."""
         self.model, self.processor = model, processor
         self.template = Template(model, processor)
+        self.depth = round(model.config.get_text_config().num_hidden_layers * 2 / 3)
+        """How many layers lie below the hidden state that is read."""
 
     def length(self, chat: Chat) -> int:
         """Of the prompt, in tokens."""
@@ -82,6 +84,16 @@ class StockRunner:
             inputs["attention_mask"][row, length : length + len(ids)] = 1
             columns.append([length - 1 + step - width for step in range(len(ids))])
         return Forced(inputs, list(range(len(tokens))), columns, tokens)
+
+    def hidden_states(self, chats: Sequence[Chat]) -> Tensor:
+        """`[chat, feature]`, at each prompt's last token."""
+        states = []
+        for chat in chats:
+            inputs = self.inputs([chat])
+            self.template.check_fits(inputs["input_ids"].shape[1])
+            output = self.model.base_model(**inputs, output_hidden_states=True, use_cache=False)
+            states.append(output.hidden_states[self.depth][0, -1].clone())
+        return torch.stack(states)
 
     def inputs(self, chats: Sequence[Chat], padding_side: str = "left") -> dict[str, Any]:
         texts = [self.template.text(chat) for chat in chats]
