@@ -1,4 +1,8 @@
-"""The notation of answers in `facts/`: `accepted | accepted > too general | too general`."""
+"""The notation of answers in `facts/`: `accepted | accepted > too general | too general`.
+
+An accepted answer must identify the thing by itself, as the rule judge accepts any reply that contains it. The judge
+also accepts two words of three, but ignores spacing: "redrock crab" matches "red rock crab" and not "a red crab".
+"""
 
 from functools import cache
 from pathlib import Path
@@ -17,10 +21,10 @@ def read_facts(name: str) -> dict[str, Any]:
 
 def parse_fact(key: str, question: str, notation: str | int, source: str) -> Fact:
     accepted, _, broader = str(notation).partition(">")
-    answers = _split(accepted)
-    answers += _split(read_facts("aliases").get(answers[0], ""))
-    return Fact(key, question, list(dict.fromkeys(answers)), _split(broader), source)
+    answers = split_answers(accepted)
+    answers += split_answers(read_facts("aliases").get(answers[0], ""))
+    return Fact(key, question, list(dict.fromkeys(answers)), split_answers(broader), source)
 
 
-def _split(text: str) -> list[str]:
+def split_answers(text: str) -> list[str]:
     return [part.strip() for part in text.split("|") if part.strip()]

@@ -72,7 +72,7 @@ def _rows(subject: Subject) -> list[Row]:
             "id": f"{Path(path).stem}-{fact.key}",
             "image": path,
             "question": fact.question,
-            "answers": fact.answers,
+            "answers": fact.answers + (fact.by_picture[paths.index(path)] if fact.by_picture else []),
             "broader": fact.broader,
             "entity": subject.entity,
             "category": subject.category,

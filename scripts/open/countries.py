@@ -42,7 +42,9 @@ def subjects(downloads: Path) -> Iterator[Subject]:
 def _flag_name(country: dict[str, Any]) -> Fact:
     """ "The French flag" names the country too."""
     adjectives = country["demonyms"]["eng"]["m"].replace(",", "|")
-    return parse_fact("name", "Which country's flag is this?", f"{country['name']['common']} | {adjectives}", _SOURCE)
+    name = country["name"]["common"]
+    broader = "Korea" if name.endswith(" Korea") else ""
+    return parse_fact("name", "Which country's flag is this?", f"{name} | {adjectives} > {broader}", _SOURCE)
 
 
 def _capital(country: dict[str, Any], in_geonames: str) -> Fact:

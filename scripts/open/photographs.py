@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import gcompris
-from answers import MODEL_WRITTEN, parse_fact, read_facts
+from answers import MODEL_WRITTEN, parse_fact, read_facts, split_answers
 from packages import GCOMPRIS, STELLARIUM
 from PIL import Image
 from records import Credit, Fact, Picture, Subject
 
 CATEGORIES = ("landmarks", "paintings", "animals", "space", "objects")
-_NOT_FACTS = ("entity", "pictures", "crop", "credit")
+_NOT_FACTS = ("entity", "pictures", "crop", "credit", "site", "by_picture")
 _IN_CAPTIONS = ("name", "species", "breed", "artist")
 
 
@@ -21,19 +22,24 @@ def subjects(downloads: Path) -> Iterator[Subject]:
         file = read_facts(category)
         for name, entry in file["subjects"].items():
             pictures = [_picture(downloads, category, picture, entry) for picture in entry["pictures"].split()]
-            facts = [_fact(key, file["questions"][key], entry) for key in entry if key not in _NOT_FACTS]
+            facts = [_fact(key, file["questions"], entry) for key in entry if key not in _NOT_FACTS]
             yield Subject(name, entry.get("entity", name), category, pictures, facts)
 
 
-def _fact(key: str, question: str, entry: dict[str, Any]) -> Fact:
-    notation = entry[key]
+def _fact(key: str, questions: dict[str, str], entry: dict[str, Any]) -> Fact:
+    question, notation = questions[key], entry[key]
+    if key == "name" and "site" in entry:
+        question, notation = questions["name_within_site"], f"{notation} | {entry['site']}"
+    if key in ("name", "species") and "latin" in entry:
+        notation = notation.replace(">", f"| {entry['latin']} >")
     if key in ("city", "state") and "country" in entry:
         notation = f"{notation} > {entry['country']}"
     if key in ("completed", "opened", "year", "born"):
         notation = f"{notation} > {notation // 10 * 10}s"
     package = STELLARIUM if "credit" in entry else GCOMPRIS
     source = f"{MODEL_WRITTEN}, from the picture and its title in {package}" if key in _IN_CAPTIONS else MODEL_WRITTEN
-    return parse_fact(key, question, notation, source)
+    by_picture = tuple(map(split_answers, entry.get("by_picture", ()))) if key == "name" else ()
+    return replace(parse_fact(key, question, notation, source), by_picture=by_picture)
 
 
 def _picture(downloads: Path, category: str, name: str, entry: dict[str, Any]) -> Picture:

@@ -30,6 +30,8 @@ class Fact:
     answers: list[str]
     broader: list[str]
     source: str
+    by_picture: tuple[list[str], ...] = ()
+    """Further answers that hold for only one picture, in the pictures' order."""
 
     @property
     def kind(self) -> str:

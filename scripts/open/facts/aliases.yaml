@@ -12,23 +12,23 @@ Rome: Roma
 Vienna: Wien
 Athens: Athina
 Trier: Trèves
-United States: United States of America | USA | US | U.S. | U.S.A.
+United States: USA | US | U.S. | U.S.A.
 United Kingdom: UK | U.K. | Britain
 United Arab Emirates: UAE | U.A.E.
 Czechia: Czech Republic
 Türkiye: Turkey
 Ivory Coast: Côte d'Ivoire
-Cape Verde: Cabo Verde
+Cape Verde: Cabo Verde | Cape Verdean
 Myanmar: Burma
 Eswatini: Swaziland
-Timor-Leste: East Timor
+Timor-Leste: East Timor | Timorese
 North Macedonia: Macedonia
-Bosnia and Herzegovina: Bosnia
+Bosnia and Herzegovina: Bosnia | Bosna i Hercegovina
 Trinidad and Tobago: Trinidad
 Antigua and Barbuda: Antigua
 Saint Lucia: St. Lucia
 Saint Kitts and Nevis: St. Kitts | Saint Kitts
-North Korea: DPRK
+North Korea: DPRK | DPR Korea | Democratic People's Republic of Korea
 Vietnam: Viet Nam
 Laos: Lao
 Kyrgyzstan: Kyrgyz
@@ -53,24 +53,47 @@ Lisbon: Lisboa
 Prague: Praha
 Warsaw: Warszawa
 Belgrade: Beograd
-Kyiv: Kiev
+Kyiv: Kiev | Kyyiv
 Moscow: Moskva
 Havana: Habana
 Dhaka: Dacca
 Tehran: Teheran
-Ulan Bator: Ulaanbaatar
+Ulan Bator: Ulaanbaatar | Ulan Baatar | Ulaan Bator
 Kathmandu: Katmandu
 Hanoi: Ha Noi
 Algiers: Alger
 Addis Ababa: Addis Abeba
-Ashgabat: Ashkhabad | Ashgabad
+Ashgabat: Ashkhabad | Ashgabad | Aşgabat
 Tashkent: Toshkent
 Yerevan: Erevan
 Tirana: Tiranë
-Nicosia: Lefkosia
-Mogadishu: Muqdisho
+Nicosia: Lefkosia | Lefkoşa
+Mogadishu: Muqdisho | Mogadiscio
 Antananarivo: Tananarive
-Nuku'alofa: Nukualofa
+Nuku'alofa: Nukualofa | Nukuʻalofa | Nukuʼalofa
 Valletta: Valetta
 Saint John's: St. John's
 St. George's: Saint George's
+South Korea: Republic of Korea | ROK
+Botswana: Botswanan
+Central African Republic: Centrafrique
+Burkina Faso: Burkina
+Germany: Deutschland
+Greece: Hellenic Republic | Hellas
+Switzerland: Swiss Confederation
+France: French Republic
+Italy: Italian Republic | Italia
+Portugal: Portuguese Republic
+Spain: España
+Brazil: Brasil
+Mexico: Mexican States
+New Zealand: Aotearoa | NZ
+Baku: Bakı
+Bangkok: Krung Thep
+Tbilisi: Tiflis
+Asmara: Asmera
+Muscat: Masqat
+Riyadh: Riyad
+Beirut: Beyrouth
+Vientiane: Viangchan
+Majuro: Delap-Uliga-Djarrit

@@ -1,4 +1,5 @@
 # Model-written. `|` separates accepted answers, and those after `>` are true but too general.
+# `latin` is accepted as the animal's name too. `by_picture` adds names that fit only one of the pictures, in order.
 questions:
   name: What animal is this?
   species: What is the common name of this animal's species?
@@ -16,21 +17,22 @@ subjects:
     young: cria > baby
   honey bee:
     pictures: erase/bee
-    name: bee | honeybee > insect
+    name: bee | honeybee | Apis mellifera > insect
     family: Apidae
   glassy tiger:
     pictures: erase/butterfly
-    name: butterfly | glassy tiger > insect
+    name: butterfly | glassy tiger | Parantica aglea > insect
     species: glassy tiger | Parantica aglea > butterfly
     family: Nymphalidae | nymphalid
   cattle:
     pictures: explore_farm_animals/cow erase/calf
-    name: cow | cattle | calf | heifer | Holstein > mammal
+    name: cow | cattle | heifer | Bos taurus > mammal | bovine
     family: Bovidae | bovid
+    by_picture: [Holstein | Friesian, calf]
   Bactrian camel:
     pictures: erase/camels
-    name: camel > mammal
-    species: Bactrian camel | Bactrian | two-humped camel > camel
+    name: camel | Bactrian > mammal
+    species: Bactrian camel | Bactrian | two-humped | double-humped > camel
     latin: Camelus bactrianus
   Old World swallowtail:
     pictures: erase/caterpillar
@@ -39,7 +41,7 @@ subjects:
     family: Papilionidae
   common chameleon:
     pictures: erase/chamaeleon
-    name: chameleon | chamaeleon > lizard | reptile
+    name: chameleon | chamaeleon | Chamaeleo > lizard | reptile
     family: Chamaeleonidae | Chameleonidae
   cheetah:
     pictures: erase/cheetah
@@ -48,12 +50,12 @@ subjects:
     family: Felidae | felid
   Sally Lightfoot crab:
     pictures: erase/crab
-    name: crab > crustacean
-    species: Sally Lightfoot | red rock crab | Grapsus > crab
+    name: crab | Sally Lightfoot | Grapsus grapsus > crustacean
+    species: Sally Lightfoot | redrock crab | Grapsus grapsus > crab
     family: Grapsidae
   bottlenose dolphin:
     pictures: erase/dolphin
-    name: dolphin > marine mammal | cetacean
+    name: dolphin | Tursiops > marine mammal | cetacean
     family: Delphinidae | delphinid
   grey-headed flying fox:
     pictures: erase/flying_fox
@@ -67,13 +69,13 @@ subjects:
     family: Hylobatidae
   giraffe:
     pictures: erase/giraffe explore_world_animals/giraffe
-    name: giraffe > mammal
+    name: giraffe | Giraffa > mammal
     family: Giraffidae | giraffid
     young: calf | calves > baby
   goat:
     pictures: erase/goat
-    name: goat > mammal
-    breed: Valais Blackneck | Blackneck | Schwarzhalsziege | Valais > goat
+    name: goat | Capra hircus > mammal
+    breed: Valais Blackneck | Blackneck | Schwarzhalsziege | Valais goat > goat
     young: kid > baby
   mountain gorilla:
     pictures: erase/gorilla
@@ -81,19 +83,20 @@ subjects:
     family: Hominidae | hominid
   greylag goose:
     pictures: erase/gosling
-    name: gosling | goose > bird | chick
+    name: gosling | goose | Anser anser > bird | chick
     family: Anatidae
   purple heron:
     pictures: erase/heron
     name: heron > bird
-    species: purple heron | Ardea purpurea > heron | bird
+    species: purple heron > heron | bird
     latin: Ardea purpurea
     family: Ardeidae
   horse:
     pictures: erase/horse explore_farm_animals/horse
-    name: horse | pony > mammal
+    name: horse | Equus caballus > mammal
     family: Equidae | equid
     young: foal | colt | filly > baby
+    by_picture: [pony, mare | foal]
   common kingfisher:
     pictures: erase/kingfisher
     name: kingfisher > bird
@@ -101,12 +104,12 @@ subjects:
     family: Alcedinidae
   proboscis monkey:
     pictures: erase/long_nosed_monkey
-    species: proboscis monkey | long-nosed monkey | bekantan | Nasalis larvatus > monkey | primate
+    species: proboscis monkey | longnosed monkey | bekantan > monkey | primate
     latin: Nasalis larvatus
     island: Borneo | Kalimantan
   bonnet macaque:
     pictures: erase/macaque
-    name: monkey | macaque > primate
+    name: monkey | macaque | Macaca radiata > primate
     species: bonnet macaque | bonnet monkey | Macaca radiata > macaque | monkey
     family: Cercopithecidae
   meerkat:
@@ -116,7 +119,7 @@ subjects:
     family: Herpestidae
   northern harrier:
     pictures: erase/northern_harrier
-    species: northern harrier | marsh hawk | hen harrier | Circus hudsonius > harrier | hawk | bird of prey | bird
+    species: northern harrier | marsh hawk | Circus hudsonius > harrier | hawk | bird of prey | bird
     family: Accipitridae
   Nubian ibex:
     pictures: erase/nubian_ibex
@@ -130,7 +133,7 @@ subjects:
     family: Spheniscidae
   pika:
     pictures: erase/pika
-    name: pika > mammal
+    name: pika | Ochotona > mammal
     family: Ochotonidae
   red panda:
     pictures: erase/red_panda
@@ -140,7 +143,7 @@ subjects:
   Indian rhinoceros:
     pictures: erase/rhinoceros
     name: rhinoceros | rhino > mammal
-    species: Indian rhinoceros | Indian rhino | greater one-horned | great one-horned > rhinoceros | rhino
+    species: Indian rhinoceros | Indian rhino | greater one-horned | great one-horned | Asian one-horned > rhinoceros | rhino | Asian rhinoceros | Asian rhino
     latin: Rhinoceros unicornis
   Eurasian spoonbill:
     pictures: erase/spoonbills
@@ -155,21 +158,21 @@ subjects:
   mute swan:
     pictures: erase/swans
     name: swan > bird
-    species: mute swan | Cygnus olor > swan
+    species: mute swan > swan
     latin: Cygnus olor
     young: cygnet > chick | baby
   collared aracari:
     pictures: erase/toucan
-    name: toucan | aracari > bird
+    name: toucan | aracari | Pteroglossus torquatus > bird
     species: collared aracari | Pteroglossus torquatus > aracari | toucan | bird
     family: Ramphastidae
   American bison:
     pictures: explore_world_animals/bison
-    name: bison | buffalo > mammal
+    name: bison | American buffalo > mammal | buffalo
     family: Bovidae | bovid
   saltwater crocodile:
     pictures: explore_world_animals/crocodile
-    name: crocodile | croc > reptile
+    name: crocodile | croc | Crocodylus > reptile
     family: Crocodylidae | Crocodilidae
   Komodo dragon:
     pictures: explore_world_animals/dragon
@@ -179,7 +182,7 @@ subjects:
     family: Varanidae
   hedgehog:
     pictures: explore_world_animals/hedgehog
-    name: hedgehog > mammal
+    name: hedgehog | Erinaceus > mammal
     family: Erinaceidae
   jaguar:
     pictures: explore_world_animals/jaguar
@@ -188,7 +191,7 @@ subjects:
     young: cub > baby
   eastern grey kangaroo:
     pictures: explore_world_animals/kangaroo
-    name: kangaroo > marsupial
+    name: kangaroo | Macropus giganteus > marsupial
     young: joey > baby
     home: Australia
     family: Macropodidae | macropod
@@ -205,7 +208,7 @@ subjects:
     island: Madagascar
   moose:
     pictures: explore_world_animals/moose
-    name: moose | Eurasian elk | Alces > deer | mammal
+    name: moose | Eurasian elk | European elk | Alces alces > deer | mammal
     family: Cervidae | cervid
   narwhal:
     pictures: explore_world_animals/narwhal
@@ -221,15 +224,15 @@ subjects:
   scarlet macaw:
     pictures: explore_world_animals/scarlet_macaw
     name: macaw | parrot > bird
-    species: scarlet macaw | Ara macao > macaw | parrot
+    species: scarlet macaw > macaw | parrot
     latin: Ara macao
   chicken:
     pictures: explore_farm_animals/chicken
-    name: chicken | hen > bird | poultry
+    name: chicken | hen | Gallus domesticus > bird | poultry
     family: Phasianidae
   dog:
     pictures: explore_farm_animals/dog
-    name: dog | German Shepherd | Alsatian > mammal
+    name: dog | German Shepherd | Alsatian | Canis familiaris > mammal
     breed: German Shepherd | Alsatian > dog | shepherd
     family: Canidae | canid
     young: puppy | pup | whelp > baby
@@ -242,20 +245,20 @@ subjects:
     name: owl > bird
   pig:
     pictures: explore_farm_animals/pig
-    name: pig | piglet | hog | swine > mammal
+    name: pig | piglet | hog | swine | Sus domesticus > mammal
     family: Suidae | suid
   sheep:
     pictures: explore_farm_animals/sheep
-    name: sheep | ewe | lamb > mammal
-    latin: Ovis aries | Ovis orientalis aries
+    name: sheep | ewe > mammal
+    latin: Ovis aries
     young: lamb > baby
   yellow perch:
     pictures: categorization/fish4
-    species: yellow perch | American perch | Perca flavescens > perch | fish
+    species: yellow perch | American perch > perch | fish
     latin: Perca flavescens
   discus:
     pictures: categorization/fish6
-    species: discus | Symphysodon > cichlid | fish
+    species: discus | discusfish | Symphysodon > cichlid | fish
     family: Cichlidae | cichlid
   Atlantic salmon:
     pictures: categorization/fish8
@@ -263,7 +266,7 @@ subjects:
     family: Salmonidae | salmonid
   ocellaris clownfish:
     pictures: categorization/fish9
-    name: clownfish | anemonefish > fish
+    name: clownfish | anemonefish | Amphiprion ocellaris > fish
     family: Pomacentridae
   ocellated wrasse:
     pictures: categorization/fish13
@@ -271,11 +274,11 @@ subjects:
     family: Labridae
   boarfish:
     pictures: categorization/fish18
-    species: boarfish | Capros aper > fish
+    species: boarfish > fish
     latin: Capros aper
   Mediterranean rainbow wrasse:
     pictures: categorization/fish24
-    species: rainbow wrasse | Coris julis > wrasse | fish
+    species: rainbow wrasse > wrasse | fish
     latin: Coris julis
   goldfish:
     pictures: categorization/fish25
@@ -283,7 +286,7 @@ subjects:
     latin: Carassius auratus
   greater weever:
     pictures: categorization/fish27
-    species: greater weever | Trachinus draco > weever | weeverfish | fish
+    species: greater weever | Trachinus draco | greater weeverfish > weever | weeverfish | fish
     family: Trachinidae
   pufferfish:
     pictures: categorization/fish28

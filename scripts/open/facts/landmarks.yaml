@@ -1,6 +1,8 @@
 # Model-written. `|` separates accepted answers, and those after `>` are true but too general.
+# `site` marks one monument within a named site: it is asked for as `name_within_site`, and the site is too general.
 questions:
   name: What is the name of this landmark?
+  name_within_site: What is the name of this particular structure, as opposed to the larger site or complex?
   city: In which city is this landmark?
   state: In which state of its country is this landmark?
   country: In which country is this landmark?
@@ -17,47 +19,51 @@ subjects:
     name: Bent Pyramid | Rhomboidal Pyramid | Blunted Pyramid > pyramid
     ruler: Sneferu > pharaoh
     country: Egypt
+    site: Dahshur
   Great Pyramid of Giza:
     entity: Giza pyramids
     pictures: explore_monuments/greatPyramidOfGiza
-    name: Great Pyramid | Khufu | Cheops | Pyramid of Giza > pyramid
+    name: Great Pyramid | Pyramid of Khufu | Khufu | Cheops | Kheops > pyramid
     ruler: Khufu | Cheops | Kheops > pharaoh
     unesco: 1979
+    site: Giza | Pyramids of Giza | Giza pyramids | Giza Necropolis | Giza Plateau
   Giza pyramids:
     pictures: details/GizahPyramids_background
-    name: Pyramids of Giza | Giza | Gizeh | Gizah | Great Pyramids > pyramids
+    name: Pyramids of Giza | Pyramids of Gizeh | Pyramids of Gizah | Giza Necropolis | Giza Plateau | Great Pyramids > pyramids | Egyptian pyramids | Giza
     country: Egypt
   Meidum Pyramid:
     pictures: explore_monuments/meidumPyramid
-    name: Meidum Pyramid | Meidum | Maidum | Meydum | Maydum | Meidoum > pyramid
+    name: Meidum Pyramid | Maidum Pyramid | Meydum Pyramid | Maydum Pyramid | Medum Pyramid | Meidoum Pyramid > pyramid
     country: Egypt
+    site: Meidum | Maidum | Meydum | Maydum
   Red Pyramid:
     pictures: explore_monuments/redPyramid
     name: Red Pyramid | North Pyramid > pyramid
     ruler: Sneferu > pharaoh
+    site: Dahshur
   Arles Amphitheatre:
     pictures: explore_monuments/arlesAmphitheater
-    name: Arles Amphitheatre | Arles > amphitheatre | amphitheater | Roman amphitheatre | Roman amphitheater
+    name: Arles Amphitheatre | Arles Arena | Arènes d'Arles | Arènes of Arles | Amphithéâtre d'Arles > amphitheatre | Roman amphitheatre | arena | Arles
     country: France
     unesco: 1981
   Château de Chambord:
     pictures: explore_monuments/chateaudeChambord
-    name: Chambord > castle | château
-    ruler: Francis I | François I | François Ier
+    name: Château de Chambord | Chambord > castle | château
+    ruler: Francis I | François I | François Ier | Francis the First | François Premier
     country: France
   Château de Chenonceau:
     pictures: explore_monuments/chateaudeChenonceau details/Chenonceau_background
-    name: Chenonceau | Chenonceaux > castle | château
+    name: Château de Chenonceau | Chenonceau | Chenonceaux > castle | château
     river: Cher
     country: France
   Cité de Carcassonne:
     pictures: explore_monuments/citedeCarcassonne
-    name: Carcassonne > castle | fortress
+    name: Cité de Carcassonne | Carcassonne > castle | fortress
     river: Aude
     unesco: 1997
   Eiffel Tower:
     pictures: explore_monuments/eiffelTower categorization/eiffelTower details/TourEiffel_background
-    name: Eiffel Tower | Eiffel > tower
+    name: Eiffel Tower | Tour Eiffel > tower
     city: Paris
     country: France
     completed: 1889
@@ -81,7 +87,7 @@ subjects:
     unesco: 1985
   Reims Cathedral:
     pictures: explore_monuments/reimsCathedral
-    name: Reims Cathedral | Reims | Rheims > cathedral | church
+    name: Reims Cathedral | Rheims Cathedral | Cathédrale de Reims | Dame de Reims | Lady of Reims > cathedral | church | Gothic cathedral | Reims
     city: Reims | Rheims
     unesco: 1991
   Rocamadour:
@@ -110,23 +116,23 @@ subjects:
     completed: 1791
   Neuschwanstein Castle:
     pictures: explore_monuments/neuschwansteinCastle details/Neuschwanstein_background
-    name: Neuschwanstein > castle
+    name: Neuschwanstein Castle | Neuschwanstein > castle
     country: Germany
     state: Bavaria | Bayern
     ruler: Ludwig II | Louis II
   Schwerin Castle:
     pictures: explore_monuments/schwerinPalace
-    name: Schwerin Castle | Schwerin | Schweriner Schloss > castle | palace
-    state: Mecklenburg-Vorpommern | Mecklenburg
+    name: Schwerin Castle | Schwerin Palace | Schweriner Schloss | Schloss Schwerin > castle | palace | Schwerin
+    state: Mecklenburg-Vorpommern | Mecklenburg-Pomerania
     country: Germany
   Trier Imperial Baths:
     pictures: explore_monuments/trierImperialBaths
-    name: Imperial Baths | Kaiserthermen > ruins | Roman ruins | Roman baths
+    name: Imperial Baths | Kaiserthermen > ruins | Roman ruins | Roman baths | Trier
     city: Trier
     state: Rhineland-Palatinate | Rheinland-Pfalz
   Worms Cathedral:
     pictures: explore_monuments/wormsCathedral
-    name: Worms Cathedral | Worms | Wormser Dom > cathedral | church
+    name: Worms Cathedral | Wormser Dom | Dom zu Worms > cathedral | church | St. Peter's Cathedral | Cathedral of St. Peter | Worms
     city: Worms
     country: Germany
   Ajanta Caves:
@@ -138,7 +144,8 @@ subjects:
     pictures: explore_monuments/charminar
     name: Charminar > mosque
     city: Hyderabad
-    ruler: Muhammad Quli Qutb Shah | Quli
+    # With "Qutb Shah", the rule judge would accept the others of his dynasty.
+    ruler: Muhammad Quli | Mohammed Quli | Mohammad Quli | Muhammed Quli | Mohamed Quli > Quli Qutb Shah | Qutb Shah | sultan
     completed: 1591
   Gateway of India:
     pictures: explore_monuments/gatewayofIndia
@@ -148,38 +155,39 @@ subjects:
     opened: 1924
   Golden Temple:
     pictures: explore_monuments/goldenTemple
-    name: Golden Temple | Harmandir Sahib | Harimandir Sahib | Darbar Sahib > temple | gurdwara
+    name: Golden Temple | Harmandir Sahib | Harimandir Sahib | Darbar Sahib | Harmandar Sahib > temple | gurdwara
     city: Amritsar
     state: Punjab
     country: India
   Great Stupa at Sanchi:
     pictures: explore_monuments/greatStupa
-    name: Sanchi Stupa | Sanchi | Great Stupa > stupa
+    name: Sanchi Stupa | Great Stupa > stupa | Buddhist stupa
     state: Madhya Pradesh
-    ruler: Ashoka | Asoka
+    ruler: Ashoka | Asoka | Ashok
     unesco: 1989
+    site: Sanchi
   Hawa Mahal:
     pictures: explore_monuments/hawaMahal
-    name: Hawa Mahal | Palace of Winds > palace
+    name: Hawa Mahal | Palace of Winds | Palace of the Breeze > palace
     city: Jaipur
     state: Rajasthan
     completed: 1799
-    ruler: Sawai Pratap Singh | Pratap Singh
+    ruler: Pratap Singh > maharaja
   Konark Sun Temple:
     pictures: explore_monuments/konarkSunTemple
-    name: Konark Sun Temple | Konark | Konarak > temple
+    name: Konark Temple | Konarak Temple | Konarka Temple | Black Pagoda > temple | Hindu temple | Sun Temple | Konark
     state: Odisha | Orissa
-    ruler: Narasimhadeva I | Narasimhadeva | Narasingha Deva | Narasimha
+    ruler: Narasimhadeva I | Narasinghadeva I | Narasimha I
     unesco: 1984
   Mysore Palace:
     pictures: explore_monuments/mysorePalace
     name: Mysore Palace | Mysuru Palace | Amba Vilas > palace
     state: Karnataka
-    architect: Henry Irwin | Irwin
+    architect: Henry Irwin
     country: India
   Qutb Minar:
     pictures: explore_monuments/qutubMinar categorization/kutubMinar
-    name: Qutb Minar | Qutub Minar | Qutab Minar | Kutub Minar > minaret | tower
+    name: Qutb Minar | Qutub Minar | Qutab Minar | Kutub Minar | Kutb Minar > minaret | tower
     city: Delhi | New Delhi
     country: India
     unesco: 1993
@@ -192,7 +200,7 @@ subjects:
     pictures: explore_monuments/victoriaMemorial
     name: Victoria Memorial > memorial | museum
     city: Kolkata | Calcutta
-    architect: William Emerson | Emerson
+    architect: William Emerson
     opened: 1921
   Cabrillo National Monument:
     pictures: explore_monuments/cabrillo
@@ -221,19 +229,20 @@ subjects:
     pictures: explore_monuments/lincolnMemorial
     name: Lincoln Memorial > memorial
     city: Washington, D.C.
-    architect: Henry Bacon | Bacon
+    architect: Henry Bacon
     opened: 1922
   Mount Rushmore:
     pictures: explore_monuments/mountRushmore categorization/mountRushmore
     name: Mount Rushmore | Rushmore > mountain
     state: South Dakota
     country: United States
-    sculptor: Gutzon Borglum | Borglum
+    sculptor: Gutzon Borglum
     completed: 1941
   Betatakin:
     pictures: explore_monuments/navajo
-    name: Betatakin | Navajo Monument > cliff dwelling | ruins
+    name: Betatakin | Bitát'ahkin > cliff dwelling | ruins
     state: Arizona
+    site: Navajo National Monument
   Statue of Liberty:
     pictures: explore_monuments/statueofLiberty categorization/statueOfLiberty
     name: Statue of Liberty | Lady Liberty | Liberty Enlightening the World > statue
@@ -243,10 +252,11 @@ subjects:
     opened: 1886
   El Castillo, Chichén Itzá:
     pictures: explore_monuments/chichenItza
-    name: El Castillo | Chichén Itzá | Kukulcán | Kukulkan > pyramid | Mayan pyramid
+    name: El Castillo | Temple of Kukulcán | Kukulcán | Kukulkan > pyramid | Mayan pyramid
     country: Mexico
     state: Yucatán
     unesco: 1988
+    site: Chichén Itzá
   Christ the Redeemer:
     pictures: explore_monuments/christTheRedeemer
     name: Christ the Redeemer | Cristo Redentor > statue
@@ -268,13 +278,14 @@ subjects:
     pictures: explore_monuments/machuPicchu
     name: Machu Picchu | Machu Pichu > ruins | Inca ruins
     country: Peru
-    ruler: Pachacuti | Pachacutec | Pachakutiq
+    ruler: Pachacuti | Pachacutec | Pachakutiq | Pachakuti
     unesco: 1983
   Ad Deir, Petra:
     pictures: explore_monuments/petra
-    name: Ad Deir | Deir | Dayr | Petra Monastery | the Monastery > Petra | tomb | temple
+    name: Ad Deir | Ad Dayr | Aldeir | Eldeir | Eddeir | Aldayr | Petra Monastery | the Monastery > tomb | temple
     country: Jordan
     unesco: 1985
+    site: Petra
   Taj Mahal:
     pictures: explore_monuments/tajMahal categorization/tajMahal details/TajMahal_background
     name: Taj Mahal > mausoleum
@@ -291,12 +302,12 @@ subjects:
   Arc de Triomphe du Carrousel:
     pictures: categorization/arcDeTriomphe
     # With the full name, the rule judge would accept "Arc de Triomphe", which is another arch.
-    name: Carrousel Arch | Carrousel | Carousel > arch | triumphal arch
+    name: Carrousel Arch | Triomphe du Carrousel | Triomphe du Carousel | Arc du Carrousel > arch | triumphal arch
     city: Paris
-    ruler: Napoleon | Bonaparte
+    ruler: Napoleon | Napoleon Bonaparte
   Santiago de Compostela Cathedral:
     pictures: categorization/cathedral
-    name: Santiago de Compostela | Compostela > cathedral | church
+    name: Santiago Cathedral | Compostela Cathedral | Catedral de Santiago | Compostela Basilica | Santiago Archcathedral > cathedral | church | Santiago de Compostela
     country: Spain
     unesco: 1985
   Empire State Building:
@@ -306,7 +317,7 @@ subjects:
     completed: 1931
   Leaning Tower of Pisa:
     pictures: categorization/leaningTowerOfPisa
-    name: Tower of Pisa | Leaning Tower | Torre di Pisa > tower | bell tower
+    name: Tower of Pisa | Leaning Tower | Torre di Pisa > tower | bell tower | Pisa
     city: Pisa
     country: Italy
     unesco: 1987
@@ -317,45 +328,49 @@ subjects:
     ruler: Abd al-Malik | Abdul Malik | Abdel Malik
   Tetrapylon of Aphrodisias:
     pictures: categorization/monument2
-    name: Tetrapylon of Aphrodisias | Tetrapylon | Aphrodisias > ruins | gateway
+    name: Tetrapylon of Aphrodisias | Tetrapylon | Gate of Aphrodisias | Gateway of Aphrodisias > ruins | gateway
     country: Türkiye
+    site: Aphrodisias
   St. Francis of Assisi Church, Vienna:
     pictures: categorization/monument3
-    name: Francis of Assisi | Franz von Assisi | Mexikokirche | Mexico Church | Jubilee Church | Kaiserjubiläumskirche > church
+    name: St. Francis of Assisi Church | Franz von Assisi | Mexikokirche | Mexicochurch | Kaiser Jubilee | Emperor's Jubilee | Kaiserjubiläumskirche > church
     city: Vienna
     river: Danube | Donau
     country: Austria
   Parthenon:
     pictures: categorization/parthenon
-    name: Parthenon > temple | Greek temple | Acropolis
+    name: Parthenon > temple | Greek temple
     city: Athens
     country: Greece
     unesco: 1987
+    site: Acropolis | Acropolis of Athens
   United States Capitol:
     pictures: categorization/usCapitol
-    name: United States Capitol | Capitol > government building
+    # The rule judge would accept "United States" for the full name, and any capitol for "US Capitol".
+    name: The Capitol in DC | UnitedStates Capitol | USCapitol | Capitol of the UnitedStates > government building | Capitol | Capitol Building | Capitol Hill
     city: Washington, D.C.
     country: United States
   Victoria Memorial, London:
     pictures: categorization/victoriaMemorial
     name: Victoria Memorial | Victoria Monument > statue | memorial | monument
     city: London | Westminster
-    sculptor: Thomas Brock | Brock
+    sculptor: Thomas Brock
   Winter Palace:
     pictures: categorization/zimniPalace
-    name: Winter Palace | Hermitage > palace
-    city: Saint Petersburg | Petersburg
+    name: Winter Palace | Zimny Dvorets > palace
+    city: Saint Petersburg | Sankt-Peterburg | Sankt Petersburg
     architect: Bartolomeo Rastrelli | Rastrelli
     river: Neva
     country: Russia
+    site: Hermitage | Hermitage Museum | State Hermitage Museum
   Egeskov Castle:
     pictures: details/EgeskovSlotSpejling_background
-    name: Egeskov > castle
+    name: Egeskov Castle | Egeskov > castle
     country: Denmark
     completed: 1554
   Eilean Donan Castle:
     pictures: details/EilanDonanCastle_background
-    name: Eilean Donan > castle
+    name: Eilean Donan > castle | Scottish castle
     country: United Kingdom | Scotland
   Louvre:
     pictures: details/Louvre_2007_02_24_c_background
@@ -364,13 +379,13 @@ subjects:
     river: Seine
   Notre-Dame de Paris:
     pictures: details/NDP_background
-    name: Notre-Dame > cathedral | church
+    name: Notre-Dame de Paris | Notre-Dame Cathedral > cathedral | church | Gothic cathedral
     city: Paris
     country: France
     river: Seine
   Nagoya Castle:
     pictures: details/Nagoya_background
-    name: Nagoya Castle | Nagoya > castle | Japanese castle
+    name: Nagoya Castle | Nagoya-jō > castle | Japanese castle | Nagoya
     country: Japan
     ruler: Tokugawa Ieyasu | Ieyasu
   Sydney Opera House:

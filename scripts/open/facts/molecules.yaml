@@ -6,7 +6,7 @@ ethanol:
   inchikey: LFQSCWFLJHTTHZ
   formula: false
 acetone:
-  name: acetone | propanone | dimethyl ketone > ketone
+  name: acetone | propanone | dimethyl ketone | propan-2-one > ketone
   smiles: CC(C)=O
   inchikey: CSCPPACGZOOCGX
   formula: false
@@ -26,7 +26,7 @@ chloroform:
   inchikey: HEDRZPFGACZZDS
   formula: false
 glycerol:
-  name: glycerol | glycerin | glycerine > alcohol | polyol
+  name: glycerol | glycerin | glycerine | propanetriol > alcohol | polyol
   smiles: OCC(O)CO
   inchikey: PEDCQBHIVMGVHV
   formula: false
@@ -40,7 +40,7 @@ toluene:
   inchikey: YXFVVABEGXRONW
   formula: false
 phenol:
-  name: phenol | carbolic acid | hydroxybenzene
+  name: phenol | carbolic acid | hydroxybenzene | benzenol
   smiles: Oc1ccccc1
   inchikey: ISWSIDIOOBJBQZ
   formula: false
@@ -50,7 +50,7 @@ aniline:
   inchikey: PAYRUJLWNCNPSJ
   formula: false
 styrene:
-  name: styrene | vinylbenzene | ethenylbenzene
+  name: styrene | vinylbenzene | ethenylbenzene | phenylethene | phenylethylene
   smiles: C=Cc1ccccc1
   inchikey: PPBRXRYQALVLMV
 naphthalene:
@@ -74,7 +74,7 @@ cyclohexane:
   smiles: C1CCCCC1
   inchikey: XDTMQSROBMDMFD
 pyridine:
-  name: pyridine | azine > heterocycle
+  name: pyridine | azabenzene > heterocycle | azine
   smiles: c1ccncc1
   inchikey: JUJWROOIHBZHMG
 furan:
@@ -110,19 +110,19 @@ aspirin:
   smiles: CC(=O)Oc1ccccc1C(=O)O
   inchikey: BSYNRYMUTXBXSQ
 paracetamol:
-  name: paracetamol | acetaminophen | Tylenol
+  name: paracetamol | acetaminophen | Tylenol | Panadol
   smiles: CC(=O)Nc1ccc(O)cc1
   inchikey: RZVAJINKPMORJF
 ibuprofen:
-  name: ibuprofen | Advil
+  name: ibuprofen | Advil | Motrin | Nurofen
   smiles: CC(C)Cc1ccc(cc1)C(C)C(=O)O
   inchikey: HEFNNWSXXWATRW
 naproxen:
-  name: naproxen | Aleve
+  name: naproxen | Aleve | Naprosyn
   smiles: COc1ccc2cc(ccc2c1)C(C)C(=O)O
   inchikey: CMWTZPSULFXXJA
 metformin:
-  name: metformin | dimethylbiguanide > biguanide
+  name: metformin | dimethylbiguanide | Glucophage > biguanide
   smiles: CN(C)C(=N)NC(N)=N
   inchikey: XZWYZXLIPXDOLR
 diazepam:
@@ -146,7 +146,7 @@ thalidomide:
   smiles: O=C1CCC(N2C(=O)c3ccccc3C2=O)C(=O)N1
   inchikey: UEJJHQNACJXSKW
 propofol:
-  name: propofol | diisopropylphenol
+  name: propofol | diisopropylphenol | Diprivan
   smiles: CC(C)c1cccc(C(C)C)c1O
   inchikey: OLBCVFGFOZPWHH
 dopamine:
@@ -170,7 +170,7 @@ histamine:
   smiles: NCCc1c[nH]cn1
   inchikey: NTYJJOPFIAHURM
 glycine:
-  name: glycine | aminoacetic acid > amino acid
+  name: glycine | aminoacetic acid | aminoethanoic acid > amino acid
   smiles: NCC(=O)O
   inchikey: DHMQDGOQFOQNFH
   formula: false

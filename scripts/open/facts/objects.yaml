@@ -22,7 +22,7 @@ subjects:
     name: eraser | rubber
   frying pan:
     pictures: categorization/pan
-    name: frying pan | pan | skillet | frypan > cookware
+    name: frying pan | skillet | frypan > cookware | pan
   pencil:
     pictures: categorization/pencil
     name: pencil
@@ -31,7 +31,7 @@ subjects:
     name: pillow | cushion | pillowcase
   plate:
     pictures: categorization/plate
-    name: plate | dish | platter > tableware
+    name: plate | platter > tableware | dish
   spoon:
     pictures: categorization/spoons
     name: spoon | teaspoon | tablespoon > cutlery | silverware | utensils
@@ -46,7 +46,7 @@ subjects:
     name: tape measure | measuring tape | tapeline > tool | tape
   nail clipper:
     pictures: categorization/nailCutter
-    name: nail clipper | nail cutter | clipper | nail trimmer > tool
+    name: nail clipper | nail cutter | nail trimmer | fingernail clipper | toenail clipper > tool | clipper
   pliers:
     pictures: categorization/plier1 categorization/plier3
     name: pliers | plier > tool
@@ -61,7 +61,7 @@ subjects:
     name: sickle | reaping hook > tool | blade
   spray bottle:
     pictures: categorization/spray
-    name: spray bottle | sprayer | spray > bottle
+    name: spray bottle | sprayer | trigger spray > bottle | spray
   tweezers:
     pictures: categorization/tweezer
     name: tweezers | forceps > tool

@@ -10,7 +10,7 @@ questions:
 subjects:
   Bal du moulin de la Galette:
     pictures: paintings/board1_0
-    name: Moulin de la Galette | Galette
+    name: Moulin de la Galette
     artist: Pierre-Auguste Renoir
     year: 1876
     place: Paris | Montmartre > France
@@ -44,7 +44,7 @@ subjects:
   Sunset across the Ryōgoku Bridge:
     pictures: paintings/board10_0
     crop: [0.18, 0, 1, 1]
-    name: Sunset across the Ryōgoku Bridge | Ryōgoku | Ryogokubashi
+    name: Sunset across the Ryōgoku Bridge | Sunset over Ryōgokubashi | Onmayagashi | Ommayagashi
     artist: Katsushika Hokusai
   Poppies (Hokusai):
     pictures: paintings/board11_0
@@ -64,15 +64,15 @@ subjects:
     born: 1452
   Pesaro Altarpiece:
     pictures: paintings/board15_0
-    artist: Giovanni Bellini | Bellini
+    artist: Giovanni Bellini | Giambellino
   Lion (Dürer):
     pictures: paintings/board16_0
     artist: Albrecht Dürer | Dürer | Duerer
     born: 1471
   The Harvesters:
     pictures: paintings/board17_0
-    name: Harvesters | Corn Harvest | Grain Harvest | Wheat Harvest
-    artist: Pieter Bruegel the Elder | Bruegel | Brueghel | Breughel
+    name: Harvesters | Corn Harvest
+    artist: Pieter Bruegel the Elder | Pieter Bruegel | Pieter Brueghel | Pieter Breughel
     year: 1565
     museum: Metropolitan Museum of Art | Metropolitan | the Met
   Girls at the Piano:
@@ -102,7 +102,7 @@ subjects:
     pictures: paintings/board22_0
     artist: Vincent van Gogh
     place: &auvers Auvers-sur-Oise | Auvers > France
-    museum: Ateneum | Finnish National Gallery
+    museum: Ateneum | Finnishnational Gallery
   The Church at Auvers:
     pictures: details/Eglise_dAuvers-sur-Oise_background
     name: Church at Auvers | Église d'Auvers
@@ -127,7 +127,7 @@ subjects:
     crop: [0, 0, 1, 0.9]
     name: The Night Café | Café de nuit
     artist: Vincent van Gogh
-    museum: Yale University Art Gallery | Yale
+    museum: Yale University Art Gallery | Yale Gallery | Yale University > Yale
     year: 1888
   Vestibule in the Asylum:
     pictures: details/VincentVanGogh0012_background
@@ -136,16 +136,16 @@ subjects:
     year: 1889
   The Painter on the Road to Tarascon:
     pictures: details/VincentVanGogh0013_background
-    name: Painter on the Road to Tarascon | Tarascon | Painter on His Way to Work | Artist on His Way to Work
+    name: Painter on the Road to Tarascon | Road to Tarascon | Painter on His Way to Work | Artist on His Way to Work
     artist: Vincent van Gogh
   The Harvest (van Gogh):
     pictures: details/VincentVanGogh0019_background
-    name: Harvest | La Crau | Moisson | Blue Cart
+    name: the Harvest | La Moisson | De oogst | Blue Cart
     artist: Vincent van Gogh
     museum: Van Gogh Museum
     born: 1853
   The Langlois Bridge:
     pictures: details/VincentVanGoghBridge_background
-    name: Langlois Bridge | Langlois | Drawbridge at Arles | Bridge at Arles
+    name: Langlois Bridge | Langlois | Drawbridge at Arles > Bridge at Arles | drawbridge
     artist: Vincent van Gogh
     place: Arles > France

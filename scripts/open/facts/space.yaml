@@ -16,7 +16,7 @@ subjects:
   Venus:
     pictures: solar_system/venus
     name: Venus > planet
-    orbiter: Venera 9 > Venera
+    orbiter: Venera 9 | Venera IX
   Earth:
     pictures: solar_system/earth
     name: Earth | Blue Marble > planet
@@ -25,7 +25,7 @@ subjects:
     pictures: solar_system/mars
     name: Mars > planet
     moon: Phobos
-    orbiter: Mariner 9 > Mariner
+    orbiter: Mariner 9 | Mariner IX
   Jupiter:
     pictures: solar_system/jupiter
     name: Jupiter > planet | gas giant
@@ -47,7 +47,7 @@ subjects:
   Carina Nebula:
     pictures: stellarium/etaCarinae
     credit: {author: "Harel Boren", licence: CC-BY-SA-4.0}
-    name: Carina Nebula | Eta Carinae | NGC 3372 > nebula
+    name: Carina Nebula | Carinae Nebula | NGC 3372 > nebula
   Heart Nebula:
     pictures: stellarium/ic1805
     credit: {author: "Aldeabaran66", licence: CC-BY-SA-4.0}
@@ -56,61 +56,61 @@ subjects:
   Sombrero Galaxy:
     pictures: stellarium/m104
     credit: {author: "Dylan O'Donnell", licence: public domain}
-    name: Sombrero Galaxy | Sombrero | NGC 4594 | M104 | Messier 104 > galaxy
+    name: Sombrero Galaxy | Sombrero | NGC 4594 | M104 | M 104 | Messier 104 > galaxy
     constellation: Virgo
-    messier: M104 | Messier 104 | 104
+    messier: M104 | M 104 | Messier 104 | 104
   Eagle Nebula:
     pictures: stellarium/m16
     credit: {author: "Sun Gang", licence: CC-BY-SA-3.0}
-    name: Eagle Nebula | Star Queen | NGC 6611 | M16 | Messier 16 > nebula
+    name: Eagle Nebula | Star Queen | NGC 6611 | M16 | M 16 | Messier 16 > nebula
     constellation: Serpens
-    messier: M16 | Messier 16 | 16
+    messier: M16 | M 16 | Messier 16 | 16
   Omega Nebula:
     pictures: stellarium/m17
     credit: {author: "Dylan O'Donnell", licence: public domain}
-    name: Omega Nebula | Swan Nebula | NGC 6618 | M17 | Messier 17 > nebula
+    name: Omega Nebula | Swan Nebula | NGC 6618 | M17 | M 17 | Messier 17 | Horseshoe Nebula | Checkmark Nebula > nebula
     constellation: Sagittarius
-    messier: M17 | Messier 17 | 17
+    messier: M17 | M 17 | Messier 17 | 17
   Trifid Nebula:
     pictures: stellarium/m20
     credit: {author: "Hewholooks", licence: CC-BY-SA-3.0}
-    name: Trifid Nebula | Trifid | NGC 6514 | M20 | Messier 20 > nebula
+    name: Trifid Nebula | Trifid | NGC 6514 | M20 | M 20 | Messier 20 > nebula
     constellation: Sagittarius
-    messier: M20 | Messier 20 | 20
+    messier: M20 | M 20 | Messier 20 | 20
   Andromeda Galaxy:
     pictures: stellarium/m31
     credit: {author: "LEE ang HG731GZ", licence: CC-BY-3.0}
-    name: Andromeda Galaxy | Andromeda | NGC 224 | M31 | Messier 31 > galaxy | spiral galaxy
-    messier: M31 | Messier 31 | 31
+    name: Andromeda Galaxy | Andromeda | NGC 224 | M31 | M 31 | Messier 31 > galaxy | spiral galaxy
+    messier: M31 | M 31 | Messier 31 | 31
   Triangulum Galaxy:
     pictures: stellarium/m33
     credit: {author: "HG731GZ", licence: CC-BY-3.0}
-    name: Triangulum Galaxy | Triangulum | NGC 598 | M33 | Messier 33 > galaxy | spiral galaxy
-    messier: M33 | Messier 33 | 33
+    name: Triangulum Galaxy | Triangulum | NGC 598 | M33 | M 33 | Messier 33 > galaxy | spiral galaxy
+    messier: M33 | M 33 | Messier 33 | 33
   Orion Nebula:
     pictures: stellarium/m42
     credit: {author: "HG731GZ", licence: CC-BY-3.0}
-    name: Orion Nebula | NGC 1976 | M42 | Messier 42 > nebula
+    name: Orion Nebula | NGC 1976 | M42 | M 42 | Messier 42 > nebula
     constellation: Orion
-    messier: M42 | Messier 42 | 42
+    messier: M42 | M 42 | Messier 42 | 42
   Black Eye Galaxy:
     pictures: stellarium/m64
     credit: {author: "Adam Block/Mount Lemmon SkyCenter/University of Arizona", licence: CC-BY-SA-3.0}
-    name: Black Eye Galaxy | Evil Eye | Sleeping Beauty | NGC 4826 | M64 | Messier 64 > galaxy | spiral galaxy
+    name: Black Eye Galaxy | Evil Eye | Sleeping Beauty | NGC 4826 | M64 | M 64 | Messier 64 | Blackeye > galaxy | spiral galaxy
     constellation: Coma Berenices
-    messier: M64 | Messier 64 | 64
+    messier: M64 | M 64 | Messier 64 | 64
   Lagoon Nebula:
     pictures: stellarium/m8
     credit: {author: "Dylan O'Donnell", licence: public domain}
-    name: Lagoon Nebula | Lagoon | NGC 6523 | M8 | Messier 8 > nebula
+    name: Lagoon Nebula | Lagoon | NGC 6523 | M8 | M 8 | Messier 8 > nebula
     constellation: Sagittarius
-    messier: M8 | Messier 8 | 8
+    messier: M8 | M 8 | Messier 8 | 8
   Southern Pinwheel Galaxy:
     pictures: stellarium/m83
     credit: {author: "TRAPPIST/E. Jehin/ESO", licence: CC-BY-4.0}
-    name: Southern Pinwheel | NGC 5236 | M83 | Messier 83 > galaxy | spiral galaxy
+    name: Southern Pinwheel | NGC 5236 | M83 | M 83 | Messier 83 > galaxy | spiral galaxy
     constellation: Hydra
-    messier: M83 | Messier 83 | 83
+    messier: M83 | M 83 | Messier 83 | 83
   California Nebula:
     pictures: stellarium/n1499
     credit: {author: "Zhao Jingna", licence: CC-BY-3.0}
@@ -164,6 +164,6 @@ subjects:
   Pleiades:
     pictures: stellarium/pleiades
     credit: {author: "HG731GZ", licence: CC-BY-3.0}
-    name: Pleiades | Seven Sisters | M45 | Messier 45 > star cluster | open cluster
+    name: Pleiades | Seven Sisters | M45 | M 45 | Messier 45 > star cluster | open cluster
     constellation: Taurus
-    messier: M45 | Messier 45 | 45
+    messier: M45 | M 45 | Messier 45 | 45
