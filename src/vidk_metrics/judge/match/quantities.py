@@ -106,7 +106,7 @@ def concluded(
     places = {number: [*indices] for number, indices in groupby(range(len(reply)), numbers.__getitem__)}
     has_working = any("=" in word.gap or word.key == "step" for word in reply)
     is_a_problem = len(question) > 20
-    best = []
+    best: list[tuple[float, int, Quantity]] = []
     for number, group in groupby(found, lambda quantity: numbers[quantity.start]):
         sentence, candidates = places[number], list(group)
         turns = [index for index in sentence if reply[index].key in _THEREFORE and index < candidates[-1].start]

@@ -1,11 +1,11 @@
 """Units that convert into each other, by the keys of their words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from vidk_metrics.judge.text.words import Word, stem
 
-_SIZES = {
+_SIZES: dict[str, Mapping[str, float]] = {
     "length": {"millimeter": 1e-3, "centimeter": 1e-2, "dm": 0.1, "meter": 1, "m": 1, "kilometer": 1e3}
     | {"inch": 0.0254, "foot": 0.3048, "yard": 0.9144, "mile": 1609.344, "mi": 1609.344},
     "mass": {"milligram": 1e-3, "mg": 1e-3, "gram": 1, "g": 1, "kilogram": 1e3, "tonne": 1e6}

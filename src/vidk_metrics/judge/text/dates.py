@@ -62,8 +62,10 @@ def _named(match: re.Match[str]) -> str:
 def contradicts(answer: str, text: str) -> bool:
     """Whether the answer is a date, and every date in the text differs from it in a part that both give."""
     wanted = _SPELT.fullmatch(answer.strip(" ."))
-    found = [_parts(match) for match in _SPELT.finditer(text) if match[1] or match[3] or match[4]] if wanted else []
-    return bool(wanted and found) and all(
+    if not wanted:
+        return False
+    found = [_parts(match) for match in _SPELT.finditer(text) if match[1] or match[3] or match[4]]
+    return bool(found) and all(
         any(a and b and a != b for a, b in zip(_parts(wanted), parts, strict=True)) for parts in found
     )
 
