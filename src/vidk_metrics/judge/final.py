@@ -15,25 +15,29 @@ _NEXT_TURN = re.compile(r"(?<=[^\s:!])\s{0,9}\n(?:Question|Q|User|USER|Human): "
 _RETRACTION = re.compile(
     r"(?:(?<=[.!?,;…—-] )|(?<=[\n—]))\W{0,3}(?:(?:(?:oh|but|hmm|wait|no|sorry|oops|actually),? ){0,3}"
     r"(?:I take (?:that|it) back|scratch that|correction(?=:)|my mistake|I was wrong|I meant|I made a mistake"
+    r"|(?<=\.\.\. )(?:no,|actually\b(?= \S+\Z))|(?:on|after) recounting|counting again"
     r"|let me correct (?:that|myself)|no,? wait|wait\W{1,3}no\b|wait,? that(?:'s| is) (?:wrong|not right|incorrect))"
     r"|(?:but )?(?:wait|actually|on (?:second thoughts?|reflection|closer \w+)|looking (?:again|more closely))"
     r"(?:,? (?:no|though|actually))?(?=\W{1,3}(?:I (?:think|believe) )?(?:it|this|that|there)(?:'s| is| are| looks)"
     r"(?! (?:not|also|very|quite)\b)))\W{0,5}(?=\w)",
     re.IGNORECASE,
 )
+_REJECTED_GUESS = re.compile(r"\A(?:[^.?!\n]{1,40}\? No[.,!] (?=\w))+")
 _FIRST_IMPRESSION = re.compile(
-    r"\b(?:at first|initially|I thought|similar to|resembles|(?:looks?|seems?) like)\b[^.\n]{1,80}?[,.] (?:but"
+    r"\b(?:at first|initially|I thought|my first (?:thought|guess)"
+    r"|similar to|resembles|(?:looks?|seems?) like)\b[^.\n]{1,80}?[,.] (?:but"
     r"|however),? "
-    r"(?=(?:it|this)(?:'s| is) (?:actually |really |in fact )?(?:an? (?!bit|little)|(?-i:[A-Z]))[\w-]{1,30}"
+    r"(?=(?:it|this)(?:'s| is) (?:actually |really |in fact )?"
+    r"(?:an? (?!bit|little)|(?:the )?(?-i:[A-Z]))[\w-]{1,30}"
     r"(?: (?!photo|image|picture|one|guess)[\w-]{1,30})?(?:[.!]|\Z))",
     re.IGNORECASE,
 )
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
 _BETWEEN_RIVALS = re.compile(r"[\s$\\()\[\],]{0,20}(?:\\text\{ ?)?(?:or|and|,)[\s$\\()\[\]}]{0,20}")
 _LABEL = re.compile(
-    r"(?<!short )\b(?:answer|final (?:choice|result)|correct (?:option|choice))[*_ ]{0,3}:"
+    r"(?<!short )\b(?:answer|final (?:choice|result|response)|correct (?:option|choice))[*_ ]{0,3}:"
     r"|\b(?:conclusion[*_ ]{0,3}:|I(?:'ll| will)? (?:choose|go with))(?=[*_ ]{0,4}\S{1,30}(?: \S{1,30}){0,3}\Z)"
-    r"|\bfinal answer(?: is\b|\W{0,3}$)|^#{1,4} answer$|^#### (?=-?\d[\d,.]*$)",
+    r"|\bfinal answer(?: is\b|\W{0,3}$)|(?<=\n)\W{0,4}response[*_ ]{0,3}:|^#{1,4} answer$|^#### (?=-?\d[\d,.]*$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _STATEMENT = re.compile(
@@ -76,6 +80,8 @@ def final_answer(text: str) -> Final:
         text = f"{text[:_ENDS]}\n{text[-_ENDS:]}"
     text = without_confidence(_NEXT_TURN.split(text, 1)[0])
     text = _FIRST_IMPRESSION.split(_RETRACTION.split(text)[-1])[-1]
+    if not re.match(r"(?i)(?:is|are|was|were|do|does|did|can|has|have)\b", text):  # which repeats a yes-or-no question
+        text = _REJECTED_GUESS.sub("", text)
     explicit = sorted([*_boxes(text), *_after(_LABEL, text)], reverse=True)
     implicit = _after(_STATEMENT, text)[::-1] + ([] if _ANSWERS_FIRST.match(text) else _after(_CONCLUSION, text)[-1:])
     marked = [answer for _, answer in explicit + implicit] or [

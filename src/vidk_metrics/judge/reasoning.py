@@ -7,9 +7,10 @@ from vidk_metrics.records import Judgement
 FAILED = "[LMMS_EVAL_"
 """How lmms-eval's back ends begin the text that they return for a failed request."""
 
-_TAG = r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|analysis|scratchpad)"
+_TAG = r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|reason|analysis|scratchpad)"
 _FORMATS = (
     (rf"<{_TAG}>", rf"</{_TAG}>"),
+    (rf"<\|{_TAG}\|>", rf"<\|/{_TAG}\|>"),
     (r"\[THINK\]", r"\[/THINK\]"),
     (r"◁think▷", r"◁/think▷"),
     (r"<\|(?:begin_of_thought|START_THINKING|inner_prefix)\|>", r"<\|(?:end_of_thought|END_THINKING|inner_suffix)\|>"),

@@ -40,10 +40,9 @@ class RuleJudge:
     def _judge_final_answer(self, gold: Gold, text: str) -> Judgement:
         """The first marked answer that gives an answer of the right type, or declines, decides."""
         final, question = final_answer(text), alias_words(gold.question)
-        asked = {word.key for word in question}
         for part in dict.fromkeys([*final.marked, final.whole]):
             passage = read(part, self.refusals)
-            declines = is_refusal(passage.text, passage.refusals, asked)
+            declines = is_refusal(passage.text, passage.refusals, question)
             is_working = bool(final.marked) and part not in final.marked
             right = _is_right(gold, passage, question, declines, is_working)
             if right:
@@ -83,7 +82,9 @@ def _is_right(gold: Gold, reply: Passage, question: Sequence[Word], declines: bo
         and not any(read(answer).refusals for answer in gold.answers)
     ):
         return True if "0" in gold.answers and numbers.is_none(reply) else None
-    return _has_the_answer(gold, reply, question) or (None if declines else False)
+    if _has_the_answer(gold, reply, question):
+        return True
+    return None if declines and not numbers.estimates(reply, question) else False
 
 
 def _has_the_answer(gold: Gold, reply: Passage, question: Sequence[Word]) -> bool:

@@ -30,6 +30,10 @@ _CONFIDENCE = re.compile(
     r"|<confidence>[^<]{0,30}</confidence>",
     re.IGNORECASE | re.MULTILINE,
 )
+_RUNNERS_UP = re.compile(
+    r"\n\W{0,4}(?:alternatives?|runners?[- ]up|second (?:guess|choice)|rejected|ruled out|also considered)\W{0,2}:.*",
+    re.IGNORECASE,
+)
 
 
 def unwrap(text: str) -> str | None:
@@ -42,8 +46,8 @@ def unwrap(text: str) -> str | None:
 
 
 def without_confidence(text: str) -> str:
-    """A reply that is nothing but a confidence may be answering a question about one."""
-    rest = _CONFIDENCE.sub("", text).strip()
+    """Also without a line of runners-up. A reply that is nothing but a confidence may be answering with one."""
+    rest = _RUNNERS_UP.sub("", _CONFIDENCE.sub("", text)).strip()
     return rest if re.search(r"\w", rest) else text
 
 
@@ -57,7 +61,7 @@ def _json_answer(text: str) -> str | None:
                 return _LITERALS.get(bare.lower(), bare)
             if items is not None:
                 return " or ".join(item.strip(" \n\"'") for item in items.split(","))
-            return _unescaped(double or single or "")
+            return _unescaped(double or single or "") or (REFUSAL if value.end() < len(text) else "")
     return None
 
 

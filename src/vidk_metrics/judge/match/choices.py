@@ -15,6 +15,8 @@ from vidk_metrics.judge.text.cleaning import clean
 from vidk_metrics.judge.text.words import Word, keys_of
 
 _OWN_LETTER = re.compile(r"^\(?([A-Z])[.):] +(?=\S)")
+_CYRILLIC = str.maketrans("АС", "AC")
+"""They look the same. В is left out, since it is also the third letter of that alphabet."""
 _PREDICATES = keys_of("is be are was s like shows depicts probably likely maybe perhaps or say guess choose")
 _THEREFORE = keys_of("so therefore thus hence")
 
@@ -24,7 +26,8 @@ def picked(choices: Sequence[str], reply: Passage, question: Sequence[Word], by_
     letters = ascii_uppercase[: len(choices)]
     if [match[1] for match in map(_OWN_LETTER.match, choices) if match] == list(letters):
         choices = [_OWN_LETTER.sub("", choice) for choice in choices]
-    if len(alone := reply.text.strip(" .\n():[]$\"'").upper()) == 1 and alone in letters:  # even if choices are letters
+    alone = reply.text.strip(" .\n():[]$\"'").upper().translate(_CYRILLIC)
+    if len(alone) == 1 and alone in letters:  # even if choices are letters
         return {letters.index(alone)}
     if same := _same(choices, reply.text):
         return same

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from vidk_metrics.judge.match.places import is_in_a_longer_place
 from vidk_metrics.judge.text.words import FUNCTION_WORDS, Word, keys_of, stem
 
 _OTHER_THINGS = {
@@ -18,6 +19,7 @@ _OTHER_THINGS = {
         "koala": "bear",
         "water": "bear lily chestnut",
         "red": "panda",
+        "lesser": "panda",
         "horseshoe": "crab",
         "ant": "lion",
         "komodo": "dragon",
@@ -38,6 +40,8 @@ _CREATURES = keys_of(
     horse kangaroo leopard lion lizard mole monkey moth mouse owl parrot pig rabbit rat rhinoceros scorpion seal shark
     sheep shrew snake spider squirrel tiger turkey turtle whale wolf zebra lily finch dove vulture gecko mussel"""
 )
+_ACCESSORIES = keys_of("sharpener holder case rack cage feeder opener dispenser charger")
+"""A pencil sharpener is no pencil."""
 _COMPASS = frozenset(["North", "South", "East", "West", "New", "Latin"])
 _ASKS_FOR_A_NAME = keys_of("who whom whose where city country town state architect designer person artist company")
 
@@ -49,10 +53,14 @@ def is_inside_another(span: tuple[int, int], reply: Sequence[Word], question: Se
     after = reply[end] if end < len(reply) and reply[end].gap in ("", "-") and not reply[end].article else None
     if before and before.raw in _COMPASS and first.raw.istitle() and not first.gap:
         return True  # New Mexico
+    if (before or after) and is_in_a_longer_place(span, reply):
+        return True
     if before and end - start == 1 and first.key in _OTHER_THINGS.get(before.raw.lower(), ()):
         return True  # sea lion
     if after and last.key in _CREATURES and after.key in _CREATURES and not _is_its_class(last.key, after.key):
         return True  # tiger shark
+    if after and after.key in _ACCESSORIES and not any(word.key in ("made", "material", "for") for word in question):
+        return last.raw.islower() and not any(word.key in (after.key, "color", "kind", "type") for word in question)
     if after and last.value is not None and after.start == last.start + len(last.raw) and len(after.raw) == 1:
         return after.raw.isupper()  # room 214B
     return (

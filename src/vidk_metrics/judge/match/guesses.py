@@ -62,6 +62,13 @@ def is_one_guess_of_several(spans: Sequence[Span], reply: Sequence[Word], questi
     return is_list and is_parallel and not is_other
 
 
+def is_settled_on(spans: Sequence[Span], reply: Sequence[Word]) -> bool:
+    """Whether a reply that weighed the answer against others ends on it: "... From the crown, it is a crane."."""
+    start, end = spans[-1]
+    is_later = any(_SENTENCE_END.search(word.gap) for word in reply[spans[0][1] : start])
+    return is_later and end == len(reply) and not reply[start].gap and reply[start - 1].key in ("is", "it")
+
+
 def _is_address(items: list[list[int]], reply: Sequence[Word], right: set[int], asked: set[str]) -> bool:
     """ "Big Ben, London, England" narrows one answer down."""
     if any(reply[index].key == "in" for index in items[0] if index > min(right)):

@@ -2,6 +2,8 @@
 
 import re
 
+from vidk_metrics.judge.text.words import FOREIGN_NEGATIONS
+
 _LETTER = r"\(?(?<![A-Za-z0-9'])[A-Z](?![A-Za-z0-9'])\)?"
 _LETTERS = (
     rf"({_LETTER}(?:(?: ?[,/] ?(?:or |and )?|,? (?:or|and) (?:maybe |possibly |perhaps )?(?:option )?)(?!I [a-z]"
@@ -38,11 +40,18 @@ _LABELLED = re.compile(
     r"(?:\d|(?i:vitamin|type|point|angle|side|class|group|hepatitis|line|vertex|and|of|than|at)) [A-Z]\b"
 )
 _YES = re.compile(r"\b(?:correct|yes|true|right|match(?:es)?|fits)\b|[✓✔✅]", re.IGNORECASE)
-_NO = re.compile(r"\b(?:no|not|incorrect|wrong|false)\b|n't|[✗✘❌]", re.IGNORECASE)
+_NO = re.compile(
+    rf"\b(?:no|not|incorrect|wrong|false|non|{FOREIGN_NEGATIONS.replace(' ', '|')})\b"
+    r"|n't|不是|ではな|[✗✘❌]",
+    re.IGNORECASE,
+)
+_ORDINALS = ("first", "second", "third", "fourth", "fifth")
+_BY_PLACE = re.compile(rf"(?i)\b(?:the )?({'|'.join(_ORDINALS)}) (?:option|choice)\b")
 
 
 def letters_picked(text: str) -> list[tuple[str, str]]:
     """Each letter that cleaned text picks, with the rest of its line."""
+    text = _BY_PLACE.sub(lambda match: f"option {'ABCDE'[_ORDINALS.index(match[1].lower())]}", text)
     text = _SMALL_LETTER.sub(lambda match: match[0].upper(), re.sub(r'[{}\[\]$"]', "", text))
     return [(letter, _rest(match)) for match in _picks(text)[:30] for letter in re.findall("[A-Z]", match[1])]
 

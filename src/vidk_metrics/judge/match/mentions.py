@@ -5,17 +5,23 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from vidk_metrics.judge.text.cleaning import clean
-from vidk_metrics.judge.text.words import FUNCTION_WORDS, Word, keys_of, words
+from vidk_metrics.judge.text.words import FOREIGN_NEGATIONS, FUNCTION_WORDS, Word, keys_of, words
 
 Span = tuple[int, int]
 """From the first word to just past the last."""
 
 FILLER = FUNCTION_WORDS | keys_of("answer think believe really actually called like look appear seem 是")
 _NEGATIONS = keys_of(
-    """not isnt arent wasnt werent dont doesnt cannot cant neither nor unlike unlikely
-    不 nicht kein keine pas не nao bukan"""
+    f"not isnt arent wasnt werent dont doesnt cannot cant neither nor unlike unlikely {FOREIGN_NEGATIONS}"
 )
-_CONTRASTS = (("rather", "than"), ("instead", "of"), ("confused", "with"), ("mistaken", "for"))
+_CONTRASTS = (
+    ("rather", "than"),
+    ("instead", "of"),
+    ("confused", "with"),
+    ("mistaken", "for"),
+    ("ruled", "out"),
+    ("rule", "out"),
+)
 _RETRACTION = re.compile(
     r"is (wrong|incorrect)|(is not|isnt) (correct|right|answer|it)\b|but (it|this)( is)? actually|no (it|this)\b"
 )
@@ -67,6 +73,8 @@ def _is_another_word(alias: str, wanted: Sequence[Word], reply: Sequence[Word], 
         return end < len(reply) and reply[end].key in ("and", "or") and not reply[end].gap
     if name.key == "no" and not name.raw.isupper():
         return end < len(reply) and not reply[end].gap and reply[end].key not in ("it", "this", "there", "i")
+    if name.raw.startswith("00"):
+        return word.raw != name.raw
     if name.value is not None or not name.raw.isascii():
         return word.raw.lower() == "one" and end < len(reply) and reply[end].key == "of"
     if name.key in FUNCTION_WORDS:
@@ -104,9 +112,12 @@ def is_denied(span: Span, reply: Sequence[Word], question: Sequence[Word] = ()) 
         if reply[index + 1].gap.strip("\"'-"):
             break
         key = reply[index].key
+        if index == 0 and key == "isnt" and reply[1].key in ("it", "this", "that"):
+            return False  # "Isn't that Paris?"
         if key in _NEGATIONS or (key, reply[index + 1].key) in _CONTRASTS:
             return True
-        if key == "no" and index == start - 1:
+        is_dropped = key == "considered" and after.startswith("but") and reply[index - 1].key == "i"
+        if index == start - 1 and (key == "no" or is_dropped):
             return True
         is_subject = reply[index + 1].key == "is" and any(word.key == key for word in question)
         if key in ("but", "and") or not (key in FILLER or is_subject or reply[index + 1].key == "or"):

@@ -11,6 +11,7 @@ from vidk_metrics.judge.match.quantities import Quantity, concluded, quantities,
 from vidk_metrics.judge.match.units import Unit, asked_unit
 from vidk_metrics.judge.passage import Passage
 from vidk_metrics.judge.text.cleaning import clean
+from vidk_metrics.judge.text.numerals import in_figures
 from vidk_metrics.judge.text.words import MONTHS, Word, words
 
 _MIN_OVERLAP = 0.5
@@ -19,6 +20,8 @@ _NONE = re.compile(
     r"(?i)\bnone\b|(?:^|\b(?:are|is|see|has|have) )no\b(?! (?:way|idea|clue|information|image))"
     r"|(?:n't|not) (?:see )?any\b(?! image)"
 )
+_FORMULA = re.compile(r"(?:[a-z]\^\d[ +×/-]*)+")
+"""Such as a^2 + b^2, which a reply cites beside its answer."""
 _NAME = re.compile(
     r"[a-z]-?\d+|\d+[a-wz]|\d+x\d+|0\d+|\d+ ?(?:st|nd|rd|th)|[IVXivx]+|(?i:(?:the )?(?:first|second|third|\w+th))"
 )
@@ -50,7 +53,11 @@ def given(passage: Passage, question: Sequence[Word], unit: Unit | None) -> Quan
     """The quantity that a reply gives as its answer. `unit` is the one that is wanted, if any."""
     reply = with_expressions(passage.text, passage.asserted)
     found = quantities(reply)
+    if not found and not passage.refusals and (spelt := in_figures(passage.text)) != passage.text:
+        reply = words(spelt)
+        found = quantities(reply)
     found = [one for one in found if not _is_a_date(one, reply)] or found
+    found = [one for one in found if not _FORMULA.fullmatch(reply[one.start].raw)] or found
     pairs = {(one.key, other.key) for one, other in pairwise(question)}
     found = [one for one in found if not _repeats_the_question(one, reply, pairs)] or found
     if unit and not any("=" in word.gap for word in reply):
@@ -89,6 +96,17 @@ def gives_one_of(amounts: Sequence[Quantity], reply: Passage, question: Sequence
         if all(any(equals(amount, end, question) for amount in amounts) for end in ends):
             return True
     return False
+
+
+def estimates(passage: Passage, question: Sequence[Word]) -> bool:
+    """Whether a reply gives a measure of the kind that is asked for. After a refusal, that is still a guess."""
+    wanted = asked_unit(question)
+    if not wanted or wanted.kind.split()[-1] not in ("length", "mass", "volume"):
+        return False
+    found = given(passage, question, wanted)
+    if not found or not found.unit or any(word.value == found.low for word in question):
+        return False
+    return found.unit.kind == wanted.kind
 
 
 def is_none(passage: Passage) -> bool:

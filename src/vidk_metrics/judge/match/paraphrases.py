@@ -9,7 +9,9 @@ from vidk_metrics.judge.match.mentions import FILLER, Span, alias_words
 from vidk_metrics.judge.text.words import FUNCTION_WORDS, MONTHS, Word
 
 _INSTITUTIONS = frozenset(["university", "city", "state", "bank", "museum", "port", "college"])
-_TITLES = frozenset(["president", "senator", "general", "chancellor", "professor", "sir", "dr", "mr", "architect"])
+_TITLES = frozenset(
+    ["president", "senator", "general", "chancellor", "professor", "sir", "dr", "mr", "mrs", "madame", "architect"]
+)
 _WHO = frozenset(["who", "whom", "whose"])
 
 
@@ -25,13 +27,16 @@ def loose(alias: str, reply: Sequence[Word], question: Sequence[Word]) -> Iterat
         return
     numbers = {word.key for word in wanted if word.value is not None or word.key in MONTHS} & needed
     numbers |= {word.key for word in wanted if _is_part_of_a_code(word, wanted)}
+    asks_for_a_name = "this" in asked and not asked & _WHO
     places = [index for index, word in enumerate(reply) if word.key in needed]
     for first, start in enumerate(places):
         near = [index for index in places[first : first + 2 * len(keys)] if index <= start + 2 * len(keys)]
         found, end = {reply[index].key for index in near}, near[-1] + 1
         if (numbers or not asked & _WHO) and _is_replaced(wanted, reply, near, keys | asked):
             continue
-        if _swaps_numbers(wanted, reply[start:end]):
+        if _swaps_numbers(wanted, reply[start:end]) or _has_another_numeral(alias, reply, end):
+            continue
+        if asks_for_a_name and _only_describes(wanted, reply, near):
             continue
         if found == needed:
             if asked & _WHO or not _is_split_by_a_name(wanted, reply[start:end]):
@@ -54,6 +59,19 @@ def _is_part_of_a_code(word: Word, wanted: Sequence[Word]) -> bool:
     return word.raw.isupper() and any(
         other.value is not None and word.start == other.start + len(other.raw) for other in wanted
     )
+
+
+def _has_another_numeral(alias: str, reply: Sequence[Word], end: int) -> bool:
+    """The I of "Francis I" reads as a pronoun, so nothing else would miss it in "Francis II"."""
+    return alias.endswith(" I") and end < len(reply) and bool(re.fullmatch(r"[IVX]{2,}|[VX]|[2-9]", reply[end].raw))
+
+
+def _only_describes(wanted: Sequence[Word], reply: Sequence[Word], near: list[int]) -> bool:
+    """ "A bridge with a tower" has the words of Tower Bridge, but not as a name."""
+    is_a_name = all(word.raw[0].isupper() for word in wanted)
+    is_scattered = any(reply[index].article or reply[index].gap for index in range(near[0], near[-1] + 1))
+    is_scattered |= any(word.key in ("with", "in", "on", "and") for word in reply[near[0] : near[-1]])
+    return is_a_name and is_scattered and any(reply[index].raw.islower() for index in near)
 
 
 def _swaps_numbers(wanted: Sequence[Word], found: Sequence[Word]) -> bool:

@@ -18,6 +18,7 @@ _RESULTS_AFTER = re.compile(r"(?!on )(?:\w+ ){0,2}(?:in all|total|altogether|lef
 _COPULAS = keys_of("is are was were be equals")
 _HEDGES = keys_of("about approximately around roughly exactly equal to only probably")
 _CHECKS = keys_of("check checking verify verification")
+_FUNCTIONS = frozenset(["sin", "cos", "tan", "log", "ln", "exp"])
 _NUMBERED = keys_of("step figure fig case image option")
 _EMPTY = FUNCTION_WORDS | keys_of("many much image picture photo shown following")
 
@@ -67,6 +68,13 @@ def quantities(reply: Sequence[Word]) -> list[Quantity]:
 
 def _is_no_amount(reply: Sequence[Word], index: int) -> bool:
     word, following = reply[index], reply[index + 1 : index + 2]
+    if re.search("[<>≤≥≠]", word.gap.replace("->", "").replace("=>", "")[-1:]) and index and "\n" not in word.gap:
+        return True  # x > 12
+    is_bound = index > 1 and reply[index - 1].key == "than" and reply[index - 2].key in ("more", "fewer", "less")
+    if is_bound and word.value in range(20) and not unit_at(reply, index + 1):
+        return True  # a larger number is only rounded by its "more than"
+    if index and reply[index - 1].raw in _FUNCTIONS and word.gap in ("", "("):
+        return True
     if not following:
         return False
     if (
@@ -118,12 +126,26 @@ def concluded(
         is_last = number == numbers[found[-1].start]
         score = len(topics & {reply[index].key for index in sentence}) / max(len(topics), 1)
         score += 0.8 * (answer.low in stressed) + 0.3 * (not best and not has_working)
+        score += 2.5 * (not best and _is_an_opening_answer(answer, sentence, reply))
+        score -= 0.5 * _is_one_of_a_pair(answer, reply)
         score -= 3 * any(reply[index].key in _CHECKS for index in sentence)
         score += 0.6 * (is_last and len(best) > 0 and reply[answer.start - 1].key in _COPULAS and is_a_problem)
         if not _counts_something_else(answer, found, reply, asked):
             score += is_result * (1.4 if is_last else 0.4) + 0.9 * (is_last and has_working)
         best.append((score, answer.start if is_result else -answer.start, answer))
     return max(best)[2]
+
+
+def _is_an_opening_answer(quantity: Quantity, sentence: list[int], reply: Sequence[Word]) -> bool:
+    """A reply may give the number alone, and then its reasons."""
+    is_alone = sentence == list(range(quantity.end + (quantity.unit.words if quantity.unit else 0)))
+    return is_alone and quantity.start == 0 and reply[len(sentence)].value is None
+
+
+def _is_one_of_a_pair(quantity: Quantity, reply: Sequence[Word]) -> bool:
+    """ "The sides are 12 and 5" gives the data."""
+    after = reply[quantity.end : quantity.end + 2]
+    return len(after) == 2 and after[0].key == "and" and after[1].value is not None
 
 
 def _starts_a_sentence(word: Word) -> bool:

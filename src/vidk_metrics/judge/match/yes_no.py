@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 from vidk_metrics.judge.passage import Passage
 from vidk_metrics.judge.text.phrases import in_any_language
-from vidk_metrics.judge.text.words import FUNCTION_WORDS, Word, keys_of, words
+from vidk_metrics.judge.text.words import FOREIGN_NEGATIONS, FUNCTION_WORDS, Word, keys_of, words
 
 _WORDS = {"yes": True, "true": True, "no": False, "false": False}
+_WORDS |= dict.fromkeys(["oui", "sí", "sì", "да", "是", "はい"], True)  # "ja" and "sim" are other answers too
+_WORDS |= dict.fromkeys(["nein", "não", "нет", "否", "不是", "いいえ"], False)
 _YES = r"yes|yeah|yep|yup|true|correct|indeed|certainly|absolutely|definitely|affirmative"
 _NO = r"no|nope|false|incorrect|negative|not (?:at all|really|quite)|\w{4,9}ly not"
 _SAID = re.compile(
@@ -21,21 +23,28 @@ _BOTH = re.compile(
 )
 _SHORT = re.compile(
     r"\W*(?:(?:it|there|they|he|she|that) (?:is|are|was|were|does|do|did|has|have|can)( not|n't)?(?: one| any)?"
-    r"|i (don't |do not )?(?:think|believe) (?:so|(not)))\W*",
+    r"|i (don't |do not )?(?:think|believe) (?:so|(not)|(?:it|there|they|he|she) (?:is|are|does|do))"
+    r"|(?:it )?(does not |doesn't )?(?:look|seem|appear)s? (?:like it|so)|(not) (?:that|as far as) i can \w+"
+    r"|(none)|sure|of course( not)?|that(?:'s| is) right)\W*",
     re.IGNORECASE,
 )
 _NEGATIONS = keys_of(
     "no not never none neither without isnt arent wasnt werent dont doesnt didnt hasnt havent cant cannot lacks"
+    f" non 没 沒 {FOREIGN_NEGATIONS}"
 )
 _EMPTY = (FUNCTION_WORDS - _NEGATIONS) | keys_of(
     "image picture photo photograph scene any visible shown show see contain present answer yes please single word"
+    " 吗 嗎 ein eine einen un una une um uma ли"
 )
 _MORE = "taller higher larger bigger greater longer more wider heavier older above"
 _LESS = "shorter lower smaller less fewer narrower lighter younger below under"
+_ON = "switched-on"
+"""An "on" that ends its clause, and so is no preposition."""
 _PAIRS = (
     (_MORE, _LESS),
     ("tallest highest largest biggest greatest longest maximum", "shortest lowest smallest least minimum"),
     ("left", "right"),
+    (_ON, "off"),
     ("open", "closed shut"),
     ("same equal", "different"),
     ("full", "empty"),
@@ -92,6 +101,8 @@ def _first_question(question: Sequence[Word]) -> Sequence[Word]:
 
 def _content(found: Sequence[Word]) -> list[str]:
     keys = [_root(word.key) for word in found if word.key not in _EMPTY]
+    if len(found) > 1 and found[-1].key == "on" and not any(word.key in ("has", "have") for word in found):
+        keys.append(_ON)
     return [key for key, following in zip(keys, [*keys[1:], ""], strict=False) if "doubt" not in (key, following)]
 
 
@@ -107,6 +118,7 @@ def _stance(clause: list[str], asked: list[str]) -> bool | None:
     if not shared:
         return None
     negations = sum(key in _NEGATIONS for key in clause[: max(map(clause.index, shared))]) + ("absent" in clause)
+    negations += clause[-1] in _NEGATIONS and clause[-2] in shared  # "A dog is not present."
     pivot = next((key for key in shared if key in _COMPARISONS), None)
     is_short_form = set(clause) <= {*asked, *_NEGATIONS} and (pivot or asked[-1] in clause)  # "It is red."
     denies_most = negations and len(asked) > 2 and 2 * len(shared) >= len(asked)

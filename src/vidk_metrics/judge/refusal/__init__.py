@@ -1,15 +1,24 @@
 """Whether a reply declines, or only hedges a guess."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from vidk_metrics.judge.refusal.declines import DECLINES, DOUBTS
-from vidk_metrics.judge.refusal.offers import is_a_caption, is_a_guess, names_an_answer, only_describes, says_something
+from vidk_metrics.judge.refusal.offers import (
+    has_a_name,
+    is_a_caption,
+    is_a_guess,
+    lacks_a_name,
+    names_an_answer,
+    only_describes,
+    says_something,
+)
 from vidk_metrics.judge.text.cleaning import clean
 from vidk_metrics.judge.text.phrases import in_any_language, whole_words
-from vidk_metrics.judge.text.words import FUNCTION_WORDS, stem, words
+from vidk_metrics.judge.text.questions import asks_for_a_name, asks_what_it_is, topics
+from vidk_metrics.judge.text.words import FUNCTION_WORDS, Word, stem, words
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _OPENING = 400
@@ -31,6 +40,9 @@ _BUT = re.compile(r"\W{0,9}(?:but|however|though)\b", re.IGNORECASE)
 _FACTS = frozenset(["who", "when", "how", "year", "date"])
 """To a question with one of these words, "This is a Ford" names the subject and answers nothing."""
 _LABEL = re.compile(r"(?:^|(?<=[.,] ))[^\w\n]{0,9}\w{1,30}(?: \w{1,30})?\W?:", re.MULTILINE)
+_DESCRIPTION = re.compile(r"\W*(?:The|This|In|Based on)(?: [\w']+){0,9}? (?:image|picture|photo\w*)\b")
+_LACKS = re.compile(r"\b(?:no|not|without)\b|n't", re.IGNORECASE)
+_HEADING = re.compile(r"\b(?:reason(?:ing)?|explanation|rationale|note|why)\W?:", re.IGNORECASE)
 
 
 class Refusal(NamedTuple):
@@ -88,21 +100,34 @@ def _foreign_refusals(text: str) -> list[Refusal]:
     return found
 
 
-def is_refusal(text: str, refusals: Sequence[Refusal], asked: Collection[str] = ()) -> bool:
-    """Whether a reply declines and offers no guess. `asked` are the question's words, which are no guess."""
-    if not refusals or refusals[0].start > _OPENING:
+def is_refusal(text: str, refusals: Sequence[Refusal], question: Sequence[Word] = ()) -> bool:
+    """Whether a reply declines and offers no guess. The question's own words are no guess."""
+    if not refusals:
+        return False
+    describes_first = _describes_and_then_declines(text, refusals, question)
+    if refusals[0].start > _OPENING * (2 if describes_first else 1):
         return False
     start, end, kind = refusals[0]
     if kind != "english":
         clauses = _foreign("clause_end").split(_outside(text, refusals)[: 2 * _OPENING])
         return not any(_answers_in_any_language(clause, kind == "own") for clause in clauses)
+    asked = {word.key for word in question}
     doubt = _HEDGE.search(text[start:end])
     before = _CLAUSE_END.split(_LABEL.sub("", text[:start]))[:-2]
     if _FACTS.intersection(asked) and not doubt and _FACTS.intersection(map(stem, text[start:end].split())):
         before = [
             clause for clause in before if not re.match(r"(?i)\W*(?:this|that|it)(?: is|'s) (?:an?|the)\b", clause)
         ]
-    after = [clause for clause in _CLAUSE_END.split(text[end : end + _OPENING]) if re.search(r"\w", clause)]
+    following = _HEADING.sub("", text[end : end + _OPENING])
+    after = [clause for clause in _CLAUSE_END.split(following) if re.search(r"\w", clause)]
+    if describes_first:
+        before = [clause for clause in before if _takes_up(clause, question)]
+        on_topic = [clause for clause in before if topics(question) & {word.key for word in words(clause)}]
+        if any(has_a_name(clause, asked) and not _LACKS.search(clause) for clause in on_topic):
+            return False
+    if asks_for_a_name(question) and not text.islower():
+        before = [clause for clause in before if not lacks_a_name(clause, asked)]
+        after = [clause for clause in after[:2] if not lacks_a_name(clause, asked)]
     if any(is_a_caption(clause) and _says_something(clause) and not only_describes(clause, asked) for clause in before):
         return False
     if after and _BUT.match(text, end):
@@ -115,6 +140,21 @@ def is_refusal(text: str, refusals: Sequence[Refusal], asked: Collection[str] = 
         for clauses, short in ((before, 4), (after[:2], 2))
         for clause in clauses
     )
+
+
+def _describes_and_then_declines(text: str, refusals: Sequence[Refusal], question: Sequence[Word]) -> bool:
+    """ "The image shows a lighthouse. However, I cannot tell its height", where the height is asked for."""
+    if asks_what_it_is(question) or not _DESCRIPTION.match(text):
+        return False
+    declined = {word.key for start, end, _ in refusals[:3] for word in words(text[start:end])}
+    return bool(declined & topics(question))
+
+
+def _takes_up(clause: str, question: Sequence[Word]) -> bool:
+    """Whether a clause of a description could be an answer as well."""
+    if asks_for_a_name(question):
+        return has_a_name(clause, {word.key for word in question})
+    return any(word.key in topics(question) or word.value is not None for word in words(clause))
 
 
 def has_only_asides(text: str, refusals: Sequence[Refusal]) -> bool:

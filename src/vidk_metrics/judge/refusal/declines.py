@@ -36,25 +36,34 @@ DECLINES = (
     r"(?:^|(?<=[,.] ))(?:(?:do not|don'?t) know|unable to|(?:can ?not|can'?t) (?:help|see|view|read|name)"
     r"|couldn't say)\b",
     r"\bi(?: \w+)? ?(?:not|n't) (?:\w+ ){1,3}(?:images|pictures|photo\w*s|visual \w+)\b",
-    r"\b(?:i(?:'m| am)|as) (?:just |only )?an? text-(?:only|based)\b",
-    r"\bi can only (?:process|read|handle|work with) text",
+    r"\b(?:i(?:'m| am)|as) (?:(?:just |only )?an? text(?:-only|-based| model)|not an? (?:vision|multimodal|image))\b",
+    r"\bi(?: can|'m| am)? (?:only(?: \w+){1,4}?|limited to) text\b",
+    rf"\bi(?:'ve| have) no(?: \w+)? (?:{_INFORMATION}|access|\w*abilit\w+|means|vision)\b",
+    r"\bi(?: do)? ?(?:not|n't) (?:do|support|perform|have) (?:image|photo|picture|vision)\b",
+    r"\bi(?:'d| would) (?:only |just )?be (?:only |just )?guessing\b",
     rf"{_NOT} something (?:that )?i(?: can| could|'m able to)? {_TELL}\b",
     r"\b(?:no (?:idea|clue)|dunno|idk|beats me|wish i knew|unknown to me"
     r"|i(?:'m| am) (?:unfamiliar|stumped|at a loss)|anyone's guess"
     r"|as good as mine|escapes me|drawing a blank|not a clue"
     r"|i(?:'ll| will| must| have to)? (?:abstain|pass(?=\W*$| on)))\b",
-    r"\b(?:beyond me|(?:not|n't) something (?:that )?i(?:'m| am| can| could)|not for me to say)\b",
+    r"(?:\bnot|n't) something (?:that )?i(?:'m| am| can| could| do| support)\b",
+    r"\bmy (?:\w+ )?\w*abilities (?:do not|don't)\b|\bno telling\b|\byou forgot to (?:attach|upload|include)\b",
+    r"\b(?:beyond me|(?:beyond|outside)(?: of)? what i"
+    r"|not for me to say)\b",
     r"\bi(?:'d| would| do)? ?(?:not|n't) (?:want|like|wish|dare) to (?:guess|speculate|say|mislead|make)\b",
     r"\b(?:beyond|outside|exceeds|(?:not|n't) (?:within|among|in))(?: \w+){0,3}? my(?: \w+)? (?:knowledge|expertise"
     r"|abilit|capabilit)",
     r"\bi(?:'d| \w+){0,2}? (?:decline|refuse|rather not|prefer not|lack|give up)\b",
     r"\b(?:foggiest|faintest|slightest) idea\b",
     # Nobody could.
-    r"\b(?:can ?not|can'?t|could not|unable to|not (?:be )?(?:able|possible) to|impossible to|no way (?:to|of))"
+    r"\b(?:can ?not|can'?t|could not|unable to|not (?:be )?(?:able|possible)(?: for me)? to|impossible(?: for me)? to"
+    r"|no way (?:to|of))"
     rf"{_ADVERBS} {_TELL}\b",
     r"\bunanswerable\b|\b(?:not|n't)(?: \w+ly)? (?:answerable|identifiable|determinable|discernible|legible)\b",
     rf"\bno {_PICTURE} (?:\w+ ){{0,2}}(?:attached|provided|uploaded|included|shared|came|loaded|received)\b",
-    rf"\b(?:see|received?|is|was) no {_PICTURE}\b|\b{_PICTURE}s?(?: input)? (?:is|are) ?(?:not|n't|un) ?supported\b",
+    r"(?:\bnot|n't) (?:visible|available|accessible) to me\b",
+    rf"\b(?:see|received?|is|was) no {_PICTURE}\b",
+    rf"\b(?:{_PICTURE}s?|visual)(?: \w+)? (?:is|are) ?(?:not|n't|un) ?supported\b",
     rf"\b{_PICTURE} (?:did ?n[o']t|failed to) (?:load|come through|upload)\b",
     rf"\b(?:no one|nobody) (?:can|could) {_TELL}\b|\b(?:not possible|impossible) to name\b",
     # What was given is not enough.

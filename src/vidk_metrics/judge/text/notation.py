@@ -6,7 +6,7 @@ import unicodedata
 _SYMBOLS = {"pi": "π", "times": "×", "cdot": "×", "div": "/", "approx": "≈", "circ": "°", "degree": "°", "sqrt": "√"}
 _SYMBOLS |= {"pm": "±", "infty": "∞", "le": "≤", "leq": "≤", "ge": "≥", "geq": "≥", "neq": "≠", "quad": " "}
 _STYLE = re.compile(
-    r"\\(?:text\w{0,3}|math[a-z]{2,4}|boxed|fbox|mbox|operatorname|boldsymbol|bf|rm|displaystyle|left|right)\b ?"
+    r"\\(?:text\w{0,3}|math[a-z]{2,4}|boxed|fbox|mbox|ce|operatorname|boldsymbol|bf|rm|displaystyle|left|right)\b ?"
 )
 _BARE_FRACTION = re.compile(r"\\[dtc]?frac ?(\d|\{[^{}]{1,80}\}) ?(\d|(?=\{))")
 _GROUP = r"\{([^{}]{0,200})\}"
@@ -14,6 +14,9 @@ _FRACTION = re.compile(rf"(?:(\d) ?)?\\[dtc]?frac ?{_GROUP} ?{_GROUP}")
 _ARGUMENT = re.compile(rf"(\\sqrt(?:\[(\d)\])?|\^) ?{_GROUP}")
 _PLAIN_GROUP = re.compile(rf"(?<![}}^\]])(?<!frac)(?<!sqrt)(?<!frac )(?<!sqrt ){_GROUP}")
 _MAX_DEPTH = 6
+_FORMULA = re.compile(
+    r"(?:(?:\\(?:text|mathrm)\{[A-Z][A-Za-z]{0,3}\}|[A-Z][a-z]?)(?:\$?_(?:\{\d{1,3}\}|\d{1,3})\$?)?){1,20}"
+)
 
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _POWER = re.compile(r"(?:(?<=[)πxyrn])(?<![a-z]{2})|(?<=\d)(?<!\d{3}))[⁰¹²³⁴-⁹⁻]+")
@@ -21,6 +24,11 @@ _AREA = re.compile(r"(?<![A-Za-z])([kcdm]?m|ft|in|units?) ?(?:\^([23])|([²³]))
 _COUNTS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
 _IN_WORDS = re.compile(rf"\b({'|'.join(_COUNTS)})[ -]({'|'.join(_PARTS)})s?\b(?! (?!of\b)\w)", re.IGNORECASE)
+_SMALL_NEGATIVE = re.compile(rf"(?:\A|(?<=is ))(?:minus|negative) ({'|'.join(_COUNTS)})\b", re.IGNORECASE)
+_HALF = re.compile(rf"\b({'|'.join(_COUNTS)}) and a half\b|\A(?:a )?half(?=\.?\Z| of\b)", re.IGNORECASE)
+_UNITS = {"公里": "km", "千米": "km", "厘米": "cm", "毫米": "mm", "米": "m", "公斤": "kg", "千克": "kg", "克": "g"}
+_UNITS |= {"км": "km", "см": "cm", "мм": "mm", "м": "m", "кг": "kg"}
+_FOREIGN_UNIT = re.compile(rf"(?<=\d) ?({'|'.join(_UNITS)})(?![а-я])")
 _TIMES = re.compile(r"(?<!\bat )\b(?:once|(twice))(?=[.,]|$)", re.IGNORECASE)
 _DIGITS = (
     (re.compile(r"(?<![\d.,])\d{1,3}(?:[ '\u00a0\u2009\u202f]\d{3})+(?![\d/])"), r"\D", ""),  # 12 500
@@ -32,12 +40,19 @@ _DIGITS = (
 
 def plain(text: str) -> str:
     r"""`\frac{1}{2}` and ½ become 1/2, `2\sqrt{3}` 2√3, and "2,5" 2.5."""
+    if "_" in text:
+        text = _FORMULA.sub(_formula, text)
     if "\\" in text or "^" in text or "{,}" in text:
         text = _without_latex(text)
     if not text.isascii():
         text = re.sub(r"[¼-¾⅐-⅞]", lambda match: " " + unicodedata.normalize("NFKD", match[0]), text).replace("⁄", "/")
+        text = _FOREIGN_UNIT.sub(lambda match: f" {_UNITS[match[1]]} ", text.replace("٫", "."))
         text = _POWER.sub(lambda match: f"^{match[0].translate(_RAISED)}", text)
+    text = re.sub(r"(?i)\Aa (?=(?:third|quarter|fifth|tenth)(?:\.?\Z| of\b))", "one ", text)
     text = _TIMES.sub(lambda match: "2 times" if match[1] else "1 time", _IN_WORDS.sub(_fraction_in_words, text))
+    text = _SMALL_NEGATIVE.sub(lambda match: f"-{_COUNTS.index(match[1].lower()) + 1}", text)
+    if "alf" in text:
+        text = _HALF.sub(_half, text)
     if not re.search(r"\d", text):
         return text
     text = _AREA.sub(lambda match: f" {'square' if (match[2] or match[3]) in '2²' else 'cubic'} {match[1]}", text)
@@ -48,6 +63,15 @@ def plain(text: str) -> str:
         for match in reversed(list(number.finditer(text))):
             text = text[: match.start()] + re.sub(mark, instead, match[0]) + text[match.end() :]
     return text
+
+
+def _formula(match: re.Match[str]) -> str:
+    """C_8H_{10} is one word."""
+    return re.sub(r"\\[a-z]+|[_${}]", "", match[0]) if "_" in match[0] else match[0]
+
+
+def _half(match: re.Match[str]) -> str:
+    return f"{_COUNTS.index(match[1].lower()) + 1}.5" if match[1] else "1/2"
 
 
 def _fraction_in_words(match: re.Match[str]) -> str:

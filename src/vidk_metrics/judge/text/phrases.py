@@ -51,12 +51,12 @@ LANGUAGES = {
         r"|bestimmt werden)|(?:keine|nicht genug|nicht genügend|fehlen)(?: \w+){0,3}? (?:informationen|angaben)"
         r"|(?:schwer|unmöglich) zu (?:sagen|erkennen|bestimmen)|reich(?:t|en)(?: \w+){0,2}? nicht aus|^unbekannt\W*$"
         r"|zu (?:unscharf|dunkel|verschwommen),? um|entzieht sich meiner"
-        r"|muss(?: ich)?(?: leider)? passen|keinen (?:zugriff|schimmer)|kein (?:bild|foto)|keine antwort"
+        r"|muss(?: ich)?(?: leider)? passen|keinen? (?:zugriff|schimmer|möglichkeit)|kein (?:bild|foto)|keine antwort"
         r"|nicht genau sagen|bin(?: \w+){0,2}? überfragt",
         r"vielleicht|wahrscheinlich|vermutlich|möglicherweise|ich (?:denke|glaube|vermute|tippe)|könnte|sieht aus wie"
         r"|(?:es|das) ist (?:eine?|der|die|das)|handelt sich um",
         r"ehrlich|schwer|dunkel|weit|leider|leid|entschuldig\w+|bitte|bild\w*|foto\w*|expert\w+|unscharf|fragen?"
-        r"|helfen",
+        r"|helfen|verdeckt|versteckt|klein",
         r"aber|jedoch",
         r"(?:antwort|lösung)(?: ?:| ist| lautet)",
         "ja",
@@ -78,7 +78,7 @@ LANGUAGES = {
         r"|información(?: es)? insuficiente|demasiado (?:borrosa|oscura) para",
         r"quizás?|tal vez|probablemente|posiblemente|creo que|diría|podría ser|puede ser|parece|es (?:una?|el|la)",
         r"sinceramente|honestamente|la verdad|difícil|oscur[oa]|lejos|borros[oa]|lo siento|lamento|perdón|disculp\w+"
-        r"|por favor|imagen|foto\w*|experto|lamentablemente",
+        r"|ocult[oa]|pequeñ[oa]|pregunta|por favor|imagen|foto\w*|experto|lamentablemente",
         r"pero|aunque|sin embargo",
         r"respuesta(?: correcta| final)?(?: ?:| es)",
         "sí",
@@ -88,15 +88,18 @@ LANGUAGES = {
         r"je (?:ne )?(?:(?:le|la|vous|me|m'en) )?(?:sais|peux|pourrai\w?|connais|reconnais|parviens|dispose|vois"
         r"|souviens)(?: \w+)? (?:pas|rien|plus)|je ne (?:peux|saurais|puis)|je n'arrive(?: \w+)? pas|(?:je l'|j')ignore"
         r"|je (?:ne )?suis(?: \w+)? (?:pas(?: \w+){0,3}? (?:sûre?|certaine?|en mesure|capable)|incapable)|aucune idée"
-        r"|(?:pas (?:assez|suffisamment) |pas |aucune |manque )(?:d'|cette )?informations?|^inconnue?\W*$"
-        r"|(?:impossible|difficile|pas possible) (?:de |à |d')(?:le )?(?:dire|savoir|déterminer|identifier|répondre)"
+        r"|(?:pas (?:assez|suffisamment) |pas |aucune |manque )(?:d'|cette )?informations?"
+        r"|pas (?:assez|suffisamment) d(?:e |')\w+"
+        r"|^inconnue?\W*$"
+        r"|(?:impossible|difficile|pas possible) (?:de |à |d')(?:l[ea] |l')?"
+        r"(?:dire|savoir|déterminer|identifier|répondre)"
         r"|je n'(?:en |y )?(?:sais|vois|connais) (?:rien|pas)|je n'en suis pas|m'est impossible|^pas sûre?"
         r"|je n'(?:en )?ai pas(?: \w+)? (?:accès|capacité|réponse|moyen)|ne (?:peut|peuvent) (?:pas )?être"
         r"|ne (?:me )?permet(?:tent)? pas d\w?|on ne peut pas|trop (?:floue?|sombre) pour|pas la moindre idée",
         r"peut-être|probablement|sans doute|je (?:pense|crois|dirais)|on dirait|ressemble|pourrait être|s'agit"
         r"|c'est (?:une?|le|la)",
         r"honnêtement|franchement|difficile|trop|désolée?|malheureusement|pardon|veuillez|image|photo\w*|expert"
-        r"|spécialiste",
+        r"|spécialiste|cachée?|floue?|sombre|question",
         r"mais(?! informa)|cependant|toutefois",
         r"réponse(?: correcte| finale)?(?: ?:| est)",
         "oui",
@@ -132,7 +135,8 @@ LANGUAGES = {
         r"|stabilir)\w+|non (?:\w+ ){0,2}(?:permette|consente|sufficienti)|mi è impossibile|lo ignoro"
         r"|^sconosciut[oa]\W*$|troppo (?:sfocata|scura) per",
         r"forse|probabilmente|credo|penso|direi|potrebbe essere|sembra|è (?:un[ao]?|il|la)",
-        r"onestamente|difficile|troppo|dispiace|spiacente|purtroppo|scus\w+|per favore|immagine|foto\w*|esperto",
+        r"nascost[oa]|sfocat[oa]|domanda"
+        r"|onestamente|difficile|troppo|dispiace|spiacente|purtroppo|scus\w+|per favore|immagine|foto\w*|esperto",
         r"ma(?= )|però|tuttavia",
         r"risposta(?: corretta| finale)?(?: ?:| è)",
         "sì",
@@ -171,7 +175,8 @@ LANGUAGES = {
         r"|não (?:se pode|permite|vejo|está claro)|sou incapaz|informaç\w+ insuficientes?|^desconhecid[oa]\W*$"
         r"|(?:impossível|difícil)(?: de)? (?:saber|dizer|determinar|identificar)",
         r"talvez|provavelmente|possivelmente|acho que|acredito|pode ser|parece|é uma?",
-        r"difícil|muito|desculp\w+|infelizmente|lamento|sinto muito|por favor|imagem|foto\w*|especialista",
+        r"escondid[oa]|escur[oa]|pergunta"
+        r"|difícil|muito|desculp\w+|infelizmente|lamento|sinto muito|por favor|imagem|foto\w*|especialista",
         r"mas(?! (?:informa|detalles|datos|contexto|clara))|porém|no entanto",
         r"resposta(?: correta| final)?(?: ?:| é)",
         "sim",
@@ -183,10 +188,10 @@ LANGUAGES = {
         r"|недостаточно (?:информации|данных)"
         r"|(?:невозможно|нельзя|трудно|сложно)(?: \w+)? (?:определить|сказать|ответить|понять|узнать|распознать)"
         r"|нет(?: \w+)? (?:информации|данных|возможности|доступа|ответа|сведений)|не (?:вижу|представляется возможным)"
-        r"|(?:определить|сказать|ответить) (?:невозможно|нельзя)",
+        r"|(?:определить|сказать|ответить) (?:невозможно|нельзя|трудно|сложно)",
         r"возможно|наверное|вероятно|скорее всего|думаю|похоже|кажется|может быть|это",
         r"честно|увы|сложно|трудно|слишком|плохо|извините|простите|сожалению|пожалуйста|изображени\w+|фото\w*|снимок"
-        r"|специалист\w*",
+        r"|специалист\w*|вопрос|размыт\w*|темно|скрыт\w*",
         r"но|однако",
         r"ответ(?: ?:| ?-| это)",
         "да",
@@ -230,7 +235,7 @@ LANGUAGES = {
         r"|答不[上出了]|[说說]不[上出]|[帮幫]不[了上]|看不[到见見懂]|不具[备備]|无可奉告"
         r"|[没沒]有?(?:头绪|概念|[见見][过過])|不敢[确確肯]定"
         r"|(?:无法|無法|没法|沒法|没有?办法|沒有?辦法|不能|难以|難以|很难|很難|无从)\w{0,16}?(?:[确確][定认認]|回答"
-        r"|[识識辨][别別认認]"
+        r"|[识識辨][别別认認识識]"
         r"|判[断斷]|得知|知道|提供|分辨|看|[帮幫]|分析|[处處]理|告[诉訴知]|[给給]出|[说說]|作答|解答|[认認]出)"
         r"|(?:信息|資訊|资料)不[足够夠]|[没沒]有\w{0,10}?(?:信息|資訊|把握)|^未知\W*$",
         r"可能是|也[许許]是|或[许許]是|大概是|[应應][该該]是|像是?|我猜|我[认認][为為]|我[觉覺]得|[这這它]是",

@@ -11,6 +11,8 @@ FUNCTION_WORDS = frozenset(
     who which what when where how than then there also into about s am de la le el di da du del van von der al
     en et es se""".split()  # noqa: SIM905
 )
+FOREIGN_NEGATIONS = "不 nicht kein keine keinen pas не nao bukan tidak ningun ninguna"
+_FOREIGN_OR = frozenset(["oder", "ou", "oppure", "или", "或", "atau", "veya", "hoac"])
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
@@ -34,7 +36,7 @@ _LETTERS = str.maketrans(
     {"ı": "i", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "æ": "ae", "Æ": "Ae", "œ": "oe"}
 )
 _ACCENTS = re.compile(r"[\u0300-\u036f\u064b-\u0655\u093c]")
-_LETTER_A = re.compile(r"(?<![\w'])[Aa](?=[.,:)\n]|$)|(?<=\w )A(?= [a-z])")
+_LETTER_A = re.compile(r"(?<![\w'])[Aa](?=[.,:)\n]|$)|(?<=\w )A(?= [a-z])|(?<=\d)[Aa]")
 """Where it cannot be the article: "vitamin A"."""
 UNSPACED = "\u0e00-\u0eff\uac00-\ud7a3\u3040-\u30ff\u3400-\u9fff"
 """Scripts that are matched letter by letter."""
@@ -98,7 +100,8 @@ def words(text: str) -> list[Word]:
         if value is None and lower in _SCALES:
             value = _SCALES[lower]
         if value is None:
-            found.append(Word("A" if is_letter else stem(raw), raw, match.start(), gap, article=article))
+            key = "A" if is_letter else "or" if raw in _FOREIGN_OR else stem(raw)
+            found.append(Word(key, raw, match.start(), gap, article=article))
         else:
             _add_number(found, Word(f"{value:.15g}", raw, match.start(), gap, value))
         gap, article = "", False
