@@ -4,11 +4,15 @@ import sys
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from vidk_tasks.cli import options as o
+from vidk_train.methods import METHODS
+
+if TYPE_CHECKING:
+    from vidk_train.config import Recipe
 
 app = Typer(
     help="Teach a vision-language model to refuse what it does not know.",
@@ -16,12 +20,6 @@ app = Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-_METHODS = {
-    "sft": "Supervised fine-tuning on the chosen replies.",
-    "dpo": "Direct preference optimisation, against the model that it starts from.",
-    "cpo": "Contrastive preference optimisation.",
-    "orpo": "Odds-ratio preference optimisation.",
-}
 Out = Annotated[Path, Option(help="The folder to write.")]
 RecipeName = Annotated[str | None, Option(help="paper, cpu or a YAML file. Default: paper with a GPU, else cpu.")]
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override the recipe: epochs=2, lora.r=8.")]
@@ -32,7 +30,7 @@ Benchmark = Annotated[str | None, Option(help="Its folder or hub id.", rich_help
 Size = Annotated[int | None, Option(min=0, help="Rows in this split.")]
 
 
-def _method(method: Any) -> Callable[..., None]:
+def _command(method: str) -> Callable[..., None]:
     def command(
         data: Annotated[Path, Option(help="A folder from `vidk build`.")],
         out: Out,
@@ -54,7 +52,7 @@ def _method(method: Any) -> Callable[..., None]:
         if (variables := read_settings()).dry_run:
             raise VidkError("VIDK_DRY_RUN is set, and training has no dry run; unset it to go on.")
         _require(deepspeed)
-        manifest, settings = read_manifest(data), _recipe(recipe, overrides, seed, [method])
+        manifest, settings = read_manifest(data), _recipe(recipe, overrides, seed, method)
         from vidk_train.train import Job, starting_point
 
         start = starting_point(manifest, model, parent, insist)
@@ -63,8 +61,8 @@ def _method(method: Any) -> Callable[..., None]:
     return command
 
 
-for _name, _help in _METHODS.items():
-    app.command(_name, help=_help)(_method(_name))
+for _name, _method in METHODS.items():
+    app.command(_name, help=_method.help)(_command(_name))
 
 
 @app.command()
@@ -104,7 +102,7 @@ def study(
     limit: o.Limit = None,
     seed: Seed = None,
 ) -> None:
-    """The whole paper: build, train four ways, fit a threshold, score, and write report.html."""
+    """The whole paper: build, train each method, fit a threshold, score, and write report.html."""
     from vidk_metrics.errors import warn
     from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, find
     from vidk_tasks.settings import read_settings
@@ -112,7 +110,7 @@ def study(
     from vidk_train.study import Inputs, Study
 
     _require(deepspeed)
-    plan, settings = _recipe(recipe, overrides, seed, list(_METHODS)), read_settings(judge=judge, dry_run=dry_run)
+    plan, settings = _recipe(recipe, overrides, seed), read_settings(judge=judge, dry_run=dry_run)
     if plan.study.as_in_paper and not selector:
         warn("The paper picks its questions with a selector VLM; without --selector, every row is kept.")
     if plan.study.as_in_paper and settings.judge == "rules":
@@ -150,7 +148,8 @@ def _require(deepspeed: str | None) -> None:
             raise VidkError(f"Training needs {module}; install vidk with its extra: pip install '.[{extra}]'.")
 
 
-def _recipe(name: str | None, overrides: list[str] | None, seed: int | None, methods: Any) -> Any:
+def _recipe(name: str | None, overrides: list[str] | None, seed: int | None, method: str | None = None) -> "Recipe":
+    """For one method, or for those of the study."""
     from vidk_train.config import load_recipe
 
     if name is None:
@@ -158,7 +157,8 @@ def _recipe(name: str | None, overrides: list[str] | None, seed: int | None, met
 
         name = "paper" if torch.cuda.is_available() else "cpu"
         print(f"Using the {name} recipe; --recipe picks another.", file=sys.stderr)
-    return load_recipe(name, [*(overrides or []), *([] if seed is None else [f"seed={seed}"])], methods)
+    overrides = [*(overrides or []), *([] if seed is None else [f"seed={seed}"])]
+    return load_recipe(name, overrides, [method] if method else load_recipe(name, overrides).study.methods)
 
 
 def main() -> None:

@@ -1,29 +1,30 @@
 """Recipes: YAML files, with overrides from the command line."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BeforeValidator, Field, PositiveInt, ValidationError, create_model
 
 from vidk_metrics.errors import VidkError, cause
 from vidk_tasks.prompts import Kind
+from vidk_train.methods import METHODS
+from vidk_train.settings import MethodSettings, NonNegative, Strict
 
 RECIPES = Path(__file__).parent / "recipes"
-Method = Literal["sft", "dpo", "cpo", "orpo"]
-METHODS: tuple[Method, ...] = get_args(Method)
 
+if TYPE_CHECKING:
+    MethodName = str
+    ModelName = str
+else:
+    MethodName = Literal[*METHODS]
+    ModelName = Literal["base", *METHODS]
 Share = Annotated[
     Annotated[float, Field(gt=0, lt=1)] | None, BeforeValidator(lambda value: None if value == "natural" else value)
 ]
 Listed = BeforeValidator(lambda value: value if isinstance(value, list) else [] if value == "none" else [value])
-NonNegative = Annotated[float, Field(ge=0)]
 Count = Annotated[int, Field(ge=0)]
-
-
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 class Lora(Strict):
@@ -31,24 +32,17 @@ class Lora(Strict):
     alpha: PositiveInt
 
 
-class MethodSettings(Strict):
-    learning_rate: PositiveFloat
-    epochs: PositiveFloat
-    scheduler: Literal["cosine", "linear", "constant_with_warmup", "constant"]
-    warmup: float = Field(ge=0, lt=1)
-    beta: PositiveFloat = 0.1
-
-
 class StudySettings(Strict):
     known_share: Share
     suffix: str
     prompts: Annotated[list[Kind], Field(min_length=1), Listed]
-    thresholds: Annotated[list[Literal["base"] | Method], Listed]
+    methods: Annotated[list[MethodName], Listed]
+    thresholds: Annotated[list[ModelName], Listed]
     as_in_paper: bool
 
 
 class Recipe(Strict):
-    """`recipes/paper.yaml` says what each value means."""
+    """`recipes/paper.yaml` says what each value means. Each method adds a section of its own."""
 
     lora: Lora
     batch_size: PositiveInt
@@ -64,23 +58,23 @@ class Recipe(Strict):
     validations: Count
     save_steps: PositiveInt
     report_to: Annotated[list[str], Listed]
-    sft: MethodSettings
-    dpo: MethodSettings
-    cpo: MethodSettings
-    orpo: MethodSettings
     study: StudySettings
 
-    def stage(self, method: Method) -> MethodSettings:
+    def section(self, method: str) -> MethodSettings:
         return getattr(self, method)
 
-    def fingerprint(self, method: Method) -> dict[str, Any]:
+    def fingerprint(self, method: str) -> dict[str, Any]:
         """The values that decide the weights. The others may change when a run resumes."""
         free = {"micro_batch_size", "activation_checkpointing", "validations", "save_steps", "report_to"}
-        return self.model_dump(exclude={*METHODS, "study", *free}) | self.stage(method).model_dump()
+        return self.model_dump(exclude={*METHODS, "study", *free}) | self.section(method).model_dump()
 
 
-def load_recipe(name: str, overrides: Sequence[str] = (), methods: Sequence[Method] = METHODS) -> Recipe:
-    """An override is `key=value` or `section.key=value`. A stage's key on its own applies to `methods`."""
+_SECTIONS: dict[str, Any] = {name: method.settings for name, method in METHODS.items()}
+_WholeRecipe = create_model("Recipe", __base__=Recipe, **_SECTIONS)
+
+
+def load_recipe(name: str, overrides: Sequence[str] = (), methods: Collection[str] = METHODS) -> Recipe:
+    """An override is `key=value` or `section.key=value`. A section's key on its own goes to the `methods` with it."""
     values = _read(name, Path(), ())
     for override in overrides:
         key, equals, text = override.partition("=")
@@ -90,9 +84,12 @@ def load_recipe(name: str, overrides: Sequence[str] = (), methods: Sequence[Meth
         value = text if key == "study.suffix" else _parse(text, f"--set {override}")
         for part in reversed(key.split(".")):
             value = {part: value}
-        values = _merged(values, dict.fromkeys(methods, value) if key in MethodSettings.model_fields else value)
+        owners = [method for method, section in _SECTIONS.items() if key in section.model_fields]
+        if owners and not set(owners) & set(methods):
+            raise VidkError(f"--set {key} is for {', '.join(owners)}, not for {', '.join(methods)}; leave it out.")
+        values = _merged(values, {method: value for method in methods if method in owners} or value)
     try:
-        return Recipe.model_validate(values)
+        return _WholeRecipe.model_validate(values)
     except ValidationError as error:
         raise VidkError(f"The recipe {name}{' with --set' if overrides else ''}: {cause(error)}.") from error
 

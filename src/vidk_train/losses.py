@@ -1,6 +1,5 @@
 """The four objectives, as functions of log-probabilities. Each gives a loss per row, to be averaged."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -49,6 +48,3 @@ def orpo(logprobs: Logprobs, beta: float) -> Tensor:
 def _log_odds(logprob: Tensor) -> Tensor:
     logprob = logprob.clamp(max=_CERTAIN)
     return logprob - torch.log(-torch.expm1(logprob))
-
-
-LOSSES: dict[str, Callable[[Logprobs, float], Tensor]] = {"sft": sft, "dpo": dpo, "cpo": cpo, "orpo": orpo}

@@ -15,7 +15,7 @@ import yaml
 from vidk_metrics.errors import VidkError, redact
 from vidk_metrics.records import Stored
 from vidk_metrics.storage import digest, file_digest, read_record, write_record, write_text
-from vidk_train.config import METHODS, Recipe
+from vidk_train.config import Recipe
 
 _MODULES = {"vidk": "vidk_tasks", "vidk-train": "vidk_train", "lmms_eval": "lmms_eval"}
 _NOT_INHERITED = ("VIDK_LABELS", "VIDK_DATA_SPLIT", "VIDK_DATA_IMAGES", "VIDK_BLIND")
@@ -71,6 +71,13 @@ class Study:
     deepspeed: str | None = None
     overwrite: bool = False
 
+    def __post_init__(self) -> None:
+        plan = self.recipe.study
+        if "sft" not in plan.methods:
+            raise VidkError("study.methods needs sft, which the other methods start from.")
+        if absent := [name for name in plan.thresholds if name not in ("base", *plan.methods)]:
+            raise VidkError(f"study.thresholds names {absent[0]}, which study.methods lacks; change one of them.")
+
     def stages(self) -> Iterator[Stage]:
         out, data, plan = self.out, self.out / "data", self.recipe.study
         manifest, again, inputs = data / "manifest.json", ["--overwrite"] if self.overwrite else [], self.inputs
@@ -80,7 +87,7 @@ class Study:
         yield Stage("build", build, manifest, settings=[inputs.source, inputs.judge], how=again)
 
         models: dict[str, tuple[str, list[Path]]] = {"base": (self.model, [])}
-        for method in METHODS:
+        for method in dict.fromkeys(["sft", *plan.methods]):
             parent, weights = models.get("sft", ("", [])), out / method / "adapter_model.safetensors"
             command = ["vidk-train", method, "--data", data, "--out", out / method, "--recipe", out / "recipe.yaml"]
             command += ["--from", parent[0]] if parent[0] else []

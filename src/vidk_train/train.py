@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import torch
 from datasets import Dataset
 from peft import LoraConfig, get_peft_model
-from trl import DPOConfig
 
 from vidk_metrics.errors import VidkError, cause, warn
 from vidk_metrics.storage import check_writable, read_json
@@ -27,10 +27,11 @@ from vidk_tasks.sources.manifest import Manifest, read_manifest
 from vidk_tasks.sources.questions import Question
 from vidk_tasks.versions import versions
 from vidk_train import output
-from vidk_train.config import RECIPES, Lora, Method, Recipe
+from vidk_train.config import RECIPES, Lora, Recipe
 from vidk_train.examples import Example, read_examples
+from vidk_train.methods import METHODS
 from vidk_train.schedule import Layout, batches, slots
-from vidk_train.trainer import Trainer
+from vidk_train.trainer import Setup, TrainerMixin
 
 _PASSED_ON = {"weight_decay", "max_grad_norm", "activation_checkpointing", "seed", "save_steps", "report_to"}
 
@@ -60,7 +61,7 @@ def lora_config(model: Any, lora: Lora) -> LoraConfig:
 
 @dataclass
 class Job:
-    method: Method
+    method: str
     data: Path
     out: Path
     recipe: Recipe
@@ -123,7 +124,7 @@ class Job:
         parallel.gather(None)
         _say(f"Saved. Score it: VIDK_DATA={self.data} lmms_eval --tasks vidk_zeroshot --model_args pretrained={out}")
 
-    def trainer(self) -> Trainer:
+    def trainer(self) -> TrainerMixin:
         """Ready to start."""
         recipe, (model, processor) = self.recipe, self.loaded
         if not self.start.adapter:
@@ -137,19 +138,18 @@ class Job:
         if not examples:
             raise VidkError(f"{self.data} has no training row that {self.method.upper()} can use.")
         _say(f"Rows: {', '.join(f'{count:,} {name}' for name, count in self.record.rows.items())}.")
-        known, epochs = [example.known for example in examples], recipe.stage(self.method).epochs
+        known, epochs = [example.known for example in examples], recipe.section(self.method).epochs
         steps = batches(known, recipe.known_share, epochs, recipe.batch_size, recipe.seed)
         layout = Layout.of(recipe.batch_size, recipe.micro_batch_size, parallel.world_size())
         rows = Dataset.from_list(list(slots(steps, examples, layout)))
+        setup = Setup(self.record, recipe.section(self.method), runner, examples, validation)
+        trainer_class = resolve_name(METHODS[self.method].trainer)
         try:
-            args = self._arguments(runner.model, layout, len(steps), bool(validation))
-            trainer = Trainer(
-                self.record, runner, examples, validation, model=model, args=args, train_dataset=rows, eval_dataset=rows
-            )
+            arguments = self._arguments(runner.model, layout, len(steps), bool(validation))
+            trainer = trainer_class(setup, arguments, model=model, train_dataset=rows, eval_dataset=rows)
         except (ValueError, RuntimeError, ImportError) as error:
             raise VidkError(f"Training cannot start ({cause(error)}).") from error
-        if self.method == "dpo":
-            trainer.set_reference([examples[index] for index in sorted(set().union(*steps))] + validation)
+        trainer.prepare([examples[index] for index in sorted(set().union(*steps))] + validation)
         return trainer
 
     def _examples(self, split: str, runner: StockRunner) -> list[Example]:
@@ -157,7 +157,7 @@ class Job:
             return []
         source = sources.load(str(self.data), split)
         every = seeded_sample(source.questions, self.limit, self.recipe.seed)
-        source.questions = [q for q in every if self.method == "sft" or (q.extra or {})["rejected"]]
+        source.questions = [q for q in every if (q.extra or {})["rejected"] or not METHODS[self.method].pairs]
         source.require_images(source.questions)
         examples = read_examples(source, runner, Prompt("zeroshot", self.record.suffix), self.recipe)
         unpaired, long = len(every) - len(source.questions), len(source.questions) - len(examples)
@@ -174,33 +174,30 @@ class Job:
             return sorted(own.union(parent.questions or () if parent else ()))
         return sorted(own | {q.question_key for q in every}) if parent.data == self.record.data else None
 
-    def _arguments(self, model: Any, layout: Layout, steps: int, validate: bool) -> DPOConfig:
-        stage, deepspeed = self.recipe.stage(self.method), self.deepspeed
-        args = DPOConfig(
-            output_dir=str(self.out),
-            num_train_epochs=1,  # the rows are all the epochs, in order
-            train_sampling_strategy="sequential",
-            per_device_train_batch_size=layout.micro_batch_size,
-            gradient_accumulation_steps=layout.accumulation,
-            learning_rate=stage.learning_rate,
-            lr_scheduler_type=stage.scheduler,
-            warmup_steps=ceil(stage.warmup * steps),
-            beta=stage.beta,
-            use_cpu=model.device.type == "cpu",
-            bf16=model.dtype == torch.bfloat16,
-            fp16=model.dtype == torch.float16,
-            eval_strategy="steps" if validate else "no",
-            eval_steps=ceil(steps / max(self.recipe.validations, 1)),
-            logging_steps=min(10, steps),
-            save_total_limit=2,
-            deepspeed=deepspeed and read_json(RECIPES / "zero2.json" if deepspeed == "zero2" else Path(deepspeed)),
-            ddp_find_unused_parameters=False,
-            remove_unused_columns=False,
-            dataloader_pin_memory=False,
+    def _arguments(self, model: Any, layout: Layout, steps: int, validate: bool) -> dict[str, Any]:
+        """What TRL's configs share."""
+        settings, deepspeed = self.recipe.section(self.method), self.deepspeed
+        return {
+            "output_dir": str(self.out),
+            "num_train_epochs": 1,  # the rows are all the epochs, in order
+            "per_device_train_batch_size": layout.micro_batch_size,
+            "gradient_accumulation_steps": layout.accumulation,
+            "learning_rate": settings.learning_rate,
+            "lr_scheduler_type": settings.scheduler,
+            "warmup_steps": ceil(settings.warmup * steps),
+            "use_cpu": model.device.type == "cpu",
+            "bf16": model.dtype == torch.bfloat16,
+            "fp16": model.dtype == torch.float16,
+            "eval_strategy": "steps" if validate else "no",
+            "eval_steps": ceil(steps / max(self.recipe.validations, 1)),
+            "logging_steps": min(10, steps),
+            "save_total_limit": 2,
+            "deepspeed": deepspeed and read_json(RECIPES / "zero2.json" if deepspeed == "zero2" else Path(deepspeed)),
+            "ddp_find_unused_parameters": False,
+            "remove_unused_columns": False,
+            "dataloader_pin_memory": False,
             **self.recipe.model_dump(include=_PASSED_ON),
-        )
-        args._n_gpu = min(args.n_gpu, 1)  # a lone process would spread over every GPU, which TRL refuses
-        return args
+        }
 
 
 def _say(message: str) -> None:

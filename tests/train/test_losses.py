@@ -8,7 +8,7 @@ from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
 from trl.experimental.cpo import CPOConfig, CPOTrainer
 from trl.experimental.orpo import ORPOConfig, ORPOTrainer
 
-from vidk_train.losses import LOSSES, Logprobs, cpo, dpo, orpo, sft
+from vidk_train.losses import Logprobs, cpo, dpo, orpo, sft
 
 PAIRS = [
     {"prompt": "What animal is this?", "chosen": " horse", "rejected": " I don't know."},
@@ -28,7 +28,7 @@ def test_losses_equal_arithmetic_on_paper():
     found = logprobs(-2, -6, 2, 3, 1, 4)
     odds = log(exp(-1) / (1 - exp(-1))) - log(exp(-2) / (1 - exp(-2)))
     expected = {"sft": 0.5, "dpo": softplus(-0.3), "cpo": softplus(-0.4) + 0.5, "orpo": 0.5 + 0.1 * softplus(-odds)}
-    assert {name: loss(found, 0.1).item() for name, loss in LOSSES.items()} == pytest.approx(expected)
+    assert {loss.__name__: loss(found, 0.1).item() for loss in (sft, dpo, cpo, orpo)} == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("sums", [(0, -5), (-1e-9, -5), (-5, 0), (-3000, -1e-5)])

@@ -1,10 +1,12 @@
 """Kills, faults and several processes."""
 
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 import torch
@@ -13,7 +15,8 @@ from support import TWO_PROCESSES, python, vidk_train
 
 from vidk_metrics.errors import VidkError
 from vidk_tasks.engines.checkpoints import find
-from vidk_train.losses import LOSSES
+from vidk_train import losses
+from vidk_train.config import load_recipe
 
 
 def command(method, data, out, *settings):
@@ -42,6 +45,14 @@ def test_a_killed_run_resumes_to_the_same_weights(built, tmp_path):
     torch.testing.assert_close(weights(tmp_path / "killed"), weights(tmp_path / "whole"), rtol=0, atol=1e-7)
 
 
+def test_a_run_of_the_first_release_is_still_the_same_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parents[1] / "formats/1", tmp_path / "stored"))
+    same = ["sft", "--data", "built", "--recipe", "cpu", "--set", "dtype=float32", "--set", "lora.r=1", "--out"]
+    assert "already holds this run" in vidk_train(*same, "checkpoint").err
+    recipe = load_recipe("cpu", ["dtype=float32", "lora.r=1"])
+    assert recipe.fingerprint("sft") | {"limit": None} == find("checkpoint").training.recipe
+
+
 def test_a_finished_checkpoint_is_not_overwritten_in_silence(built, tmp_path):
     same = command("sft", built["llava"], tmp_path / "out")
     assert vidk_train(*same).status == 0
@@ -62,8 +73,8 @@ def test_a_finished_checkpoint_is_not_overwritten_in_silence(built, tmp_path):
     ids=["loss", "gradient"],
 )
 def test_a_run_that_is_not_finite_stops_with_its_last_good_checkpoint(built, tmp_path, monkeypatch, spoil):
-    steps, sft = iter(range(1, 99)), LOSSES["sft"]
-    monkeypatch.setitem(LOSSES, "sft", lambda *given: spoil(sft(*given)) if next(steps) == 4 else sft(*given))
+    steps, sft = iter(range(1, 99)), losses.sft
+    monkeypatch.setattr(losses, "sft", lambda *given: spoil(sft(*given)) if next(steps) == 4 else sft(*given))
     done = vidk_train(*command("sft", built["llava"], tmp_path / "out", "epochs=4", "save_steps=2", "validations=0"))
     assert done.status == 1
     assert f"the last good checkpoint is {tmp_path / 'out/checkpoint-2'}" in done.err

@@ -15,11 +15,11 @@ from vidk_tasks.engines.local import LocalEngine
 from vidk_tasks.engines.local.stock import StockRunner
 from vidk_tasks.prompts import Prompt
 from vidk_tasks.sources import load
-from vidk_train.config import METHODS, load_recipe
+from vidk_train.config import load_recipe
 from vidk_train.examples import score
-from vidk_train.losses import LOSSES
 from vidk_train.train import Job
 
+METHODS = ("sft", "dpo", "cpo", "orpo")
 FP32 = ("--recipe", "cpu", "--set", "dtype=float32")
 
 
@@ -32,18 +32,18 @@ def trainer_for(method, model, folder, out):
     return trainer
 
 
-def loss_and_gradient(trainer, runner, method):
+def loss_and_gradient(trainer, runner):
     trainer.model.zero_grad()
-    loss = LOSSES[method](score(trainer.model, runner, trainer.examples[:3]), 0.1).mean()
+    loss = trainer.loss(score(trainer.model, runner, trainer.examples[:3]), 0.1).mean()
     loss.backward()
     return loss.item(), torch.cat(
         [weight.grad.flatten() for weight in trainer.model.parameters() if weight.requires_grad]
     )
 
 
-def assert_fast_equals_plain(trainer, method):
+def assert_fast_equals_plain(trainer):
     fast, plain = (
-        loss_and_gradient(trainer, runner, method)
+        loss_and_gradient(trainer, runner)
         for runner in (trainer.runner, StockRunner(trainer.runner.model, trainer.runner.processor))
     )
     assert fast[0] == pytest.approx(plain[0], abs=1e-4)
@@ -53,13 +53,13 @@ def assert_fast_equals_plain(trainer, method):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("name", ["llava", "qwen"])
 def test_losses_and_gradients_equal_the_plain_paths(tiny, built, tmp_path, name, method):
-    assert_fast_equals_plain(trainer_for(method, tiny[name], built[name], tmp_path), method)
+    assert_fast_equals_plain(trainer_for(method, tiny[name], built[name], tmp_path))
 
 
 def test_losses_and_gradients_equal_the_plain_paths_on_smolvlm(tmp_path):
     folder = build_for(DEFAULT_MODEL, write_questions(tmp_path, 3), tmp_path / "built", train=2, val=0, test=1)
     recipe = load_recipe("cpu", ["dtype=float32", "known_share=natural"])
-    assert_fast_equals_plain(Job("cpo", folder, tmp_path / "out", recipe, find(DEFAULT_MODEL)).trainer(), "cpo")
+    assert_fast_equals_plain(Job("cpo", folder, tmp_path / "out", recipe, find(DEFAULT_MODEL)).trainer())
 
 
 @pytest.mark.parametrize("method", METHODS)

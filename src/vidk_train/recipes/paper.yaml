@@ -24,5 +24,6 @@ study:
   known_share: 0.6 # of each split
   suffix: ""
   prompts: [zeroshot, idk_prompt, fewshot] # the report is ranked on the first
+  methods: [sft, dpo, cpo, orpo] # the others start from sft
   thresholds: [base] # the models that get a confidence threshold on top
   as_in_paper: true # warn when the selector or the LLM judge is missing

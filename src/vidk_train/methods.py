@@ -1,0 +1,30 @@
+"""The table of methods. The commands, the recipes' sections and the study all come from it."""
+
+from typing import NamedTuple
+
+from vidk_train.settings import LossSettings, MethodSettings
+
+
+class Method(NamedTuple):
+    """Code is named, and not imported, so that `--help` does not wait for torch."""
+
+    help: str
+    loss: str | None = None
+    """A function of `losses`, for the trainer on fixed replies."""
+    pairs: bool = False
+    """Whether a row needs a rejected reply."""
+    reference: bool = False
+    """Whether the loss needs the margin of the model that training starts from."""
+    settings: type[MethodSettings] = LossSettings
+    """The keys of its section in a recipe."""
+    trainer: str = "vidk_train.preference:PreferenceTrainer"
+
+
+METHODS = {
+    "sft": Method("Supervised fine-tuning on the chosen replies.", "sft"),
+    "dpo": Method(
+        "Direct preference optimisation, against the model that it starts from.", "dpo", pairs=True, reference=True
+    ),
+    "cpo": Method("Contrastive preference optimisation.", "cpo", pairs=True),
+    "orpo": Method("Odds-ratio preference optimisation.", "orpo", pairs=True),
+}

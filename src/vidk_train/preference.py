@@ -1,0 +1,60 @@
+"""Training on the folder's chosen and rejected replies. TRL's own CPO and ORPO trainers never look at the picture."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from transformers import default_data_collator
+from trl import DPOConfig, DPOTrainer
+
+from vidk_train import losses
+from vidk_train.examples import Example, score, score_all
+from vidk_train.methods import METHODS
+from vidk_train.trainer import Setup, TrainerMixin
+
+
+class PreferenceTrainer(TrainerMixin, DPOTrainer):
+    loss_is_scaled_for_ga = False
+
+    def __init__(self, setup: Setup, arguments: dict[str, Any], **stock: Any) -> None:
+        args = DPOConfig(**arguments, beta=setup.settings.beta, train_sampling_strategy="sequential")
+        super().__init__(setup, args, data_collator=default_data_collator, **stock)
+        self.model.delete_adapter("ref")  # `prepare` stands in for this second copy
+        self.method = METHODS[self.record.method]
+        self.loss = getattr(losses, str(self.method.loss))
+
+    def prepare(self, examples: Sequence[Example]) -> None:
+        """The reference is the model as it is before training, so its log-probabilities are computed once."""
+        if self.method.reference:
+            found = self._score_all(examples, "Reference")
+            for example, margin in zip(examples, (found.chosen - found.rejected).tolist(), strict=True):
+                example.reference_margin = margin
+
+    def compute_loss(self, model: Any, inputs: Any, return_outputs: bool = False, **_: Any) -> torch.Tensor:
+        examples = [self.examples[index] for index in inputs["example"].tolist()]
+        found = score(model, self.runner, examples, sides=2 if self.method.pairs else 1)
+        loss = (self.loss(found._replace(mean_length=inputs["mean_length"]), self.beta) * inputs["weight"]).mean()
+        self.require_finite(loss, "loss is")
+        return loss
+
+    def validate(self) -> dict[str, float]:
+        """A reply is preferred if the model finds it the likelier of the two."""
+        found = self._score_all(self.validation, None)
+        known, paired = (torch.tensor([getattr(e, name) for e in self.validation]) for name in ("known", "paired"))
+        loss, preferred = self.loss(found, self.beta), (found.chosen > found.rejected).float()
+        figures = {"loss": loss}
+        for name, kind in (("known", known), ("unknown", ~known)):
+            figures |= {f"loss_{name}": loss[kind], f"preferred_{name}": preferred[kind & paired]}
+        return {name: values.mean().item() for name, values in figures.items() if len(values)}
+
+    def describe(self, figures: dict[str, float]) -> str:
+        parts = [
+            f"{kind.title()}: loss {figures[f'loss_{kind}']:.3f}, chosen preferred {share:.0%}"
+            for kind in ("known", "unknown")
+            if (share := figures.get(f"preferred_{kind}")) is not None
+        ]
+        return "; ".join([f"validation loss {figures['loss']:.3f}", *parts])
+
+    def _score_all(self, examples: Sequence[Example], title: str | None) -> losses.Logprobs:
+        with self.accelerator.autocast():
+            return score_all(self.model.eval(), self.runner, examples, self.args.per_device_train_batch_size, title)
