@@ -20,6 +20,7 @@ app = Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+_JUDGE = "Gives the rewards: `rules`, or a served model's name. Default: VIDK_JUDGE, else rules."
 Out = Annotated[Path, Option(help="The folder to write.")]
 RecipeName = Annotated[str | None, Option(help="paper, cpu or a YAML file. Default: paper with a GPU, else cpu.")]
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override the recipe: epochs=2, lora.r=8.")]
@@ -31,6 +32,8 @@ Size = Annotated[int | None, Option(min=0, help="Rows in this split.")]
 
 
 def _command(method: str) -> Callable[..., None]:
+    judged = METHODS[method].rollouts
+
     def command(
         data: Annotated[Path, Option(help="A folder from `vidk build`.")],
         out: Out,
@@ -40,6 +43,7 @@ def _command(method: str) -> Callable[..., None]:
         model: Annotated[str | None, Option(help="Default: the model that the folder was built for.")] = None,
         insist: Annotated[bool, Option("--allow-other-labels", help="Train on another model's labels.")] = False,
         device: Annotated[str | None, Option(help="cpu or cuda.")] = None,
+        judge: Annotated[str | None, Option(help=_JUDGE, hidden=not judged)] = None,
         deepspeed: DeepSpeed = None,
         overwrite: Overwrite = False,
         limit: o.Limit = None,
@@ -49,14 +53,19 @@ def _command(method: str) -> Callable[..., None]:
         from vidk_tasks.settings import read_settings
         from vidk_tasks.sources.manifest import read_manifest
 
-        if (variables := read_settings()).dry_run:
+        if judge and not judged:
+            raise VidkError(f"{method} judges no reply, so it takes no --judge; give that to `vidk build`.")
+        if (variables := read_settings(judge=judge)).dry_run:
             raise VidkError("VIDK_DRY_RUN is set, and training has no dry run; unset it to go on.")
         _require(deepspeed)
         manifest, settings = read_manifest(data), _recipe(recipe, overrides, seed, method)
         from vidk_train.train import Job, starting_point
 
         start = starting_point(manifest, model, parent, insist)
-        Job(method, data, out, settings, start, device, deepspeed, limit, variables.features_gb).run(overwrite)
+        job = Job(method, data, out, settings, start, device, deepspeed, limit, variables.features_gb)
+        if judged:
+            job.judge = variables.load_judge()
+        job.run(overwrite)
 
     return command
 
@@ -135,9 +144,12 @@ def study(
 
 
 def _absolute(name: str) -> str:
-    from vidk_tasks.sources import is_demo
+    """A path in full. A name that vidk reads as something else stays, even beside a folder of that name."""
+    from vidk_tasks.sources import bundled, recipes
+    from vidk_tasks.sources.built import is_name
 
-    return str(Path(name).resolve()) if Path(name).exists() and not is_demo(name) else name
+    named = name.startswith("task:") or is_name(name, ["demo", *bundled.NAMES, *recipes.NAMES])
+    return name if named or not Path(name).exists() else str(Path(name).resolve())
 
 
 def _require(deepspeed: str | None) -> None:

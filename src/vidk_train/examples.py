@@ -11,14 +11,14 @@ from vidk_tasks.engines.local.stock import StockRunner
 from vidk_tasks.parallel import in_batches
 from vidk_tasks.prompts import Prompt
 from vidk_tasks.prompts.chat import Chat
-from vidk_tasks.sources.questions import Source
+from vidk_tasks.sources.questions import Question, Source
 from vidk_train.config import Recipe
 from vidk_train.losses import Logprobs
 
 
 @dataclass
 class Example:
-    question_key: str
+    question: Question
     chat: Chat
     known: bool
     completions: list[list[int]]
@@ -31,8 +31,10 @@ class Example:
         return len(self.completions) == 2
 
 
-def read_examples(source: Source, runner: StockRunner, prompt: Prompt, recipe: Recipe) -> list[Example]:
-    """Nothing is cut to fit. Measuring a row also encodes its picture, if the build has not stored it."""
+def read_examples(
+    source: Source, runner: StockRunner, prompt: Prompt, recipe: Recipe, new_tokens: int = 0
+) -> list[Example]:
+    """Nothing is cut to fit, be it a reply or `new_tokens` to generate. Measuring a row also encodes its picture."""
     questions, limit = source.questions, min(recipe.max_length or runner.template.context, runner.template.context)
     chats = [prompt.chat(question) for question in questions]
 
@@ -44,9 +46,9 @@ def read_examples(source: Source, runner: StockRunner, prompt: Prompt, recipe: R
     for question, chat in zip(questions, chats, strict=True):
         row = question.extra or {}
         replies = [runner.template.completion(chat, row[side]) for side in ("chosen", "rejected") if row[side]]
-        length = lengths[question.id] + max(map(len, replies))
+        length = lengths[question.id] + max(new_tokens, *map(len, replies))
         if length <= limit:
-            examples.append(Example(question.question_key, chat, row["known"], replies, length))
+            examples.append(Example(question, chat, row["known"], replies, length))
         elif recipe.too_long == "error":
             raise VidkError(
                 f"{source.where(question)} needs {length:,} tokens, over the limit of {limit:,}; "

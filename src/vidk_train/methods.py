@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from vidk_train.settings import LossSettings, MethodSettings
+from vidk_train.settings import GrpoSettings, LossSettings, MethodSettings
 
 
 class Method(NamedTuple):
@@ -15,6 +15,8 @@ class Method(NamedTuple):
     """Whether a row needs a rejected reply."""
     reference: bool = False
     """Whether the loss needs the margin of the model that training starts from."""
+    rollouts: bool = False
+    """Whether it trains on the model's own replies, which takes a judge."""
     settings: type[MethodSettings] = LossSettings
     """The keys of its section in a recipe."""
     trainer: str = "vidk_train.preference:PreferenceTrainer"
@@ -27,4 +29,10 @@ METHODS = {
     ),
     "cpo": Method("Contrastive preference optimisation.", "cpo", pairs=True),
     "orpo": Method("Odds-ratio preference optimisation.", "orpo", pairs=True),
+    "grpo": Method(
+        "Group-relative policy optimisation on the judge's verdicts: right +1, refusal 0, wrong -1.",
+        rollouts=True,
+        settings=GrpoSettings,
+        trainer="vidk_train.grpo:GrpoTrainer",
+    ),
 }

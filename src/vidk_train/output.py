@@ -79,4 +79,4 @@ def _differences(folder: Path, record: Training) -> list[str]:
         return {"method": run.method, "model": run.base.digest, "--from": parent, "data": run.data, **run.recipe}
 
     old, new = settings(read_record(Training, folder / RECORD)), settings(record)
-    return [name for name in new if old.get(name) != new[name]]
+    return [name for name in new | old if old.get(name) != new.get(name)]

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, count, islice
 from math import ceil
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -36,10 +36,10 @@ def batches(known: Sequence[bool], share: float | None, epochs: float, size: int
         )
     else:
         counts = {True: round(share * len(rows)), False: len(rows) - round(share * len(rows))}
-        draws = [(_endless([n for n in rows if known[n] == kind], rng), count) for kind, count in counts.items()]
+        draws = [(_endless([row for row in rows if known[row] == kind], rng), n) for kind, n in counts.items()]
     order: list[int] = []
     for _ in range(ceil(epochs)):
-        order += rng.sample(list(chain(*(islice(stream, count) for stream, count in draws))), len(rows))
+        order += rng.sample(list(chain(*(islice(stream, n) for stream, n in draws))), len(rows))
     del order[ceil(epochs * len(rows)) :]
     return [order[start : start + size] for start in range(0, len(order), size)]
 
@@ -47,13 +47,15 @@ def batches(known: Sequence[bool], share: float | None, epochs: float, size: int
 def slots(steps: Sequence[Sequence[int]], examples: Sequence[Example], layout: Layout) -> Iterator[dict[str, Any]]:
     """The trainer's rows, in order. Fillers of no weight make up a step that the processes cannot share evenly."""
     room = layout.processes * layout.accumulation * layout.micro_batch_size
+    places = count()
     for step in steps:
         mean_length = fmean(len(examples[index].completions[0]) for index in step)
         ordered = sorted(step, key=lambda index: examples[index].length)
         weighted = [(ordered[0], 0.0)] * (room - len(step)) + [(index, room / len(step)) for index in ordered]
         for index, weight in weighted:
+            place = next(places) if weight else -1  # fillers depend on the number of processes
             # TRL tokenises any data set that has no `image` column.
-            yield {"image": 0, "example": index, "weight": weight, "mean_length": mean_length}
+            yield {"image": 0, "example": index, "place": place, "weight": weight, "mean_length": mean_length}
 
 
 def _endless(rows: list[int], rng: random.Random) -> Iterator[int]:

@@ -22,3 +22,9 @@ class LossSettings(MethodSettings):
     """For a loss on the folder's chosen and rejected replies."""
 
     beta: PositiveFloat = 0.1
+
+
+class GrpoSettings(MethodSettings):
+    generations: int = Field(ge=2)
+    penalty: NonNegative
+    kl_weight: NonNegative

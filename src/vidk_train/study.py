@@ -16,6 +16,7 @@ from vidk_metrics.errors import VidkError, redact
 from vidk_metrics.records import Stored
 from vidk_metrics.storage import digest, file_digest, read_record, write_record, write_text
 from vidk_train.config import Recipe
+from vidk_train.methods import METHODS
 
 _MODULES = {"vidk": "vidk_tasks", "vidk-train": "vidk_train", "lmms_eval": "lmms_eval"}
 _NOT_INHERITED = ("VIDK_LABELS", "VIDK_DATA_SPLIT", "VIDK_DATA_IMAGES", "VIDK_BLIND")
@@ -92,7 +93,8 @@ class Study:
             command = ["vidk-train", method, "--data", data, "--out", out / method, "--recipe", out / "recipe.yaml"]
             command += ["--from", parent[0]] if parent[0] else []
             how = again + (["--deepspeed", self.deepspeed] if self.deepspeed else [])
-            yield Stage(method, command, weights, [manifest, *parent[1]], self.recipe.fingerprint(method), how=how)
+            values = self.recipe.fingerprint(method) | ({"judge": inputs.judge} if METHODS[method].rollouts else {})
+            yield Stage(method, command, weights, [manifest, *parent[1]], values, how=how)
             models[method] = str(out / method), [weights]
 
         scored = {name: (f"pretrained={model}", reads) for name, (model, reads) in models.items()}

@@ -1,7 +1,7 @@
 """From a built folder to a checkpoint."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import ceil
 from pathlib import Path
@@ -13,6 +13,7 @@ from datasets import Dataset
 from peft import LoraConfig, get_peft_model
 
 from vidk_metrics.errors import VidkError, cause, warn
+from vidk_metrics.judge import Judge
 from vidk_metrics.storage import check_writable, read_json
 from vidk_metrics.tables import seeded_sample
 from vidk_tasks import parallel, sources
@@ -70,6 +71,7 @@ class Job:
     deepspeed: str | None = None
     limit: int | None = None
     features_gb: float = FEATURES_GB
+    judge: Judge = field(default_factory=Judge)
 
     @cached_property
     def record(self) -> Training:
@@ -79,6 +81,8 @@ class Job:
             if (lora := {"r": config.get("r"), "alpha": config.get("lora_alpha")}) != recipe["lora"]:
                 warn(f"{start.id.name} keeps its own LoRA settings, {lora}, and not the recipe's.")
             recipe["lora"] = lora
+        if METHODS[self.method].rollouts:
+            recipe |= {"judge": self.judge.name, "corrections": self.judge.corrections.digest}
         return Training(
             method=self.method,
             base=start.weights_id,
@@ -105,6 +109,8 @@ class Job:
         if parallel.gather(output.is_finished(out, record, overwrite))[0]:
             return _say(f"{out} already holds this run, finished; --overwrite trains it again.")
         check_writable(out)
+        if METHODS[self.method].rollouts:
+            self._check_judge()
         origin = record.parent.name if record.parent else f"the base model, {record.base.name}, as there is no --from"
         _say(f"Training {self.method.upper()} from {origin}.")
         trainer = self.trainer()
@@ -142,7 +148,7 @@ class Job:
         steps = batches(known, recipe.known_share, epochs, recipe.batch_size, recipe.seed)
         layout = Layout.of(recipe.batch_size, recipe.micro_batch_size, parallel.world_size())
         rows = Dataset.from_list(list(slots(steps, examples, layout)))
-        setup = Setup(self.record, recipe.section(self.method), runner, examples, validation)
+        setup = Setup(self.record, recipe.section(self.method), runner, examples, validation, self.judge)
         trainer_class = resolve_name(METHODS[self.method].trainer)
         try:
             arguments = self._arguments(runner.model, layout, len(steps), bool(validation))
@@ -152,6 +158,12 @@ class Job:
         trainer.prepare([examples[index] for index in sorted(set().union(*steps))] + validation)
         return trainer
 
+    def _check_judge(self) -> None:
+        self.judge.check()
+        labelled_by, name = read_manifest(self.data).probe["judge"], self.judge.name
+        if labelled_by != name and (self.judge.llm or not labelled_by.startswith("rules-")):
+            warn(f"{self.data} was labelled by {labelled_by}, but {name} gives the rewards; --judge picks another.")
+
     def _examples(self, split: str, runner: StockRunner) -> list[Example]:
         if not read_manifest(self.data).splits[split].rows:
             return []
@@ -159,7 +171,8 @@ class Job:
         every = seeded_sample(source.questions, self.limit, self.recipe.seed)
         source.questions = [q for q in every if (q.extra or {})["rejected"] or not METHODS[self.method].pairs]
         source.require_images(source.questions)
-        examples = read_examples(source, runner, Prompt("zeroshot", self.record.suffix), self.recipe)
+        new_tokens = self.record.max_new_tokens if METHODS[self.method].rollouts else 0
+        examples = read_examples(source, runner, Prompt("zeroshot", self.record.suffix), self.recipe, new_tokens)
         unpaired, long = len(every) - len(source.questions), len(source.questions) - len(examples)
         counts = {split: len(examples), f"{split} left out for want of a pair": unpaired, f"{split} too long": long}
         self.record.rows |= {name: count for name, count in counts.items() if count}
@@ -169,7 +182,7 @@ class Job:
 
     def _trained_on(self, examples: list[Example], every: list[Question]) -> list[str] | None:
         """A parent that kept no list is taken to have had the whole split, if it was trained on this folder."""
-        parent, own = self.start.training, {example.question_key for example in examples}
+        parent, own = self.start.training, {example.question.question_key for example in examples}
         if not parent or parent.questions is not None:
             return sorted(own.union(parent.questions or () if parent else ()))
         return sorted(own | {q.question_key for q in every}) if parent.data == self.record.data else None

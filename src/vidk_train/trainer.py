@@ -8,6 +8,7 @@ import torch
 from transformers import ProgressCallback, Trainer
 
 from vidk_metrics.errors import VidkError
+from vidk_metrics.judge import Judge
 from vidk_metrics.storage import write_record
 from vidk_tasks.engines.checkpoints import RECORD, Training
 from vidk_tasks.engines.local.stock import StockRunner
@@ -22,6 +23,7 @@ class Setup(NamedTuple):
     runner: StockRunner
     examples: Sequence[Example]
     validation: Sequence[Example]
+    judge: Judge
 
 
 class TrainerMixin(Trainer):

@@ -11,6 +11,7 @@ sft: {learning_rate: 2.0e-4, epochs: 2}
 dpo: {learning_rate: 1.0e-5, epochs: 1, beta: 0.5}
 cpo: {learning_rate: 5.0e-5, epochs: 1}
 orpo: {learning_rate: 5.0e-5, epochs: 1}
+grpo: {learning_rate: 5.0e-5, epochs: 1}
 
 study:
   known_share: natural

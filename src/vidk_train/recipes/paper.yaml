@@ -20,6 +20,16 @@ dpo: {learning_rate: 1.0e-6, epochs: 3, scheduler: cosine, warmup: 0, beta: 0.1}
 cpo: {learning_rate: 1.0e-6, epochs: 3, scheduler: cosine, warmup: 0, beta: 0.1}
 orpo: {learning_rate: 1.0e-6, epochs: 3, scheduler: cosine, warmup: 0, beta: 0.1}
 
+# GRPO is not in the paper, so all of this is ours. Its rows are questions, and each gets `generations` replies.
+grpo:
+  learning_rate: 1.0e-6
+  epochs: 1
+  scheduler: cosine
+  warmup: 0
+  generations: 8
+  penalty: 1 # what a wrong reply costs, where a right one earns 1 and a refusal 0
+  kl_weight: 0 # of the divergence from the model that training starts from
+
 study:
   known_share: 0.6 # of each split
   suffix: ""

@@ -1,0 +1,65 @@
+"""Whether a GRPO run is still learning what it should, from the rollouts of all its processes."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from vidk_metrics.errors import VidkError, warn
+from vidk_metrics.records import Verdict
+from vidk_metrics.summary import MAX_UNSCORED
+from vidk_tasks import parallel
+from vidk_train.rollouts import Group, count, summary
+
+_ENOUGH_ROLLOUTS = 1000
+"""Before so many, the limit on unscored ones is taken as a share of this, so that one early failure is not fatal."""
+_SLIDING = {"refused_known": 0.5, "refusal_rate": 0.95}
+_LITTLE_SPREAD = 0.95
+
+
+class Monitor:
+    def __init__(self, penalty: float, planned_rollouts: int) -> None:
+        self._penalty, self._enough = penalty, min(planned_rollouts, _ENOUGH_ROLLOUTS)
+        self._whole_run, self._warned = Counter[Verdict](), set[str]()
+        self._recent, self._has_spread = Counter[tuple[bool, Verdict]](), list[bool]()
+
+    def add(self, groups: Sequence[Group]) -> None:
+        """Every process calls it at once. Raises if too many rollouts have no verdict."""
+        failures = [found.detail for group in groups for found in group.judgements if found.verdict == "unscored"]
+        shares = parallel.gather((count(groups), [any(group.advantages) for group in groups], failures[:1]))
+        for counts, has_spread, _ in shares:
+            self._recent += counts
+            self._has_spread += has_spread
+            self._whole_run.update(verdict for _, verdict in counts.elements())
+        unscored, rollouts = self._whole_run["unscored"], self._whole_run.total()
+        if unscored > MAX_UNSCORED * max(rollouts, self._enough):
+            reason = next(str(failure) for *_, failures in shares for failure in failures)
+            raise VidkError(
+                f"{unscored:,} of {rollouts:,} rollouts are unscored, above the limit of {MAX_UNSCORED:.0%} "
+                f"(the last: {reason[:200]}); the same command resumes."
+            )
+
+    def report(self, step: int) -> dict[str, float]:
+        """The figures since the last report, with a warning where they call for one."""
+        if not self._has_spread:
+            return {}
+        figures = summary(self._recent, self._penalty)
+        groups, without = len(self._has_spread), self._has_spread.count(False)
+        self._recent, self._has_spread = Counter(), []
+        if any(figures.get(name, 0) > most for name, most in _SLIDING.items()):
+            known = f", and {figures['refused_known']:.0%} on Known questions" if "refused_known" in figures else ""
+            self._warn_once(
+                "sliding",
+                f"By step {step}, {figures['refusal_rate']:.0%} of the rollouts are refusals{known}: the model is "
+                "sliding into refusing everything. Lower the penalty or the learning rate, or raise known_share.",
+            )
+        if without > _LITTLE_SPREAD * groups:
+            self._warn_once(
+                "no spread",
+                f"By step {step}, {without:,} of the last {groups:,} groups have no spread of reward, and teach "
+                "nothing. Raise generations, or start from a checkpoint that was trained less.",
+            )
+        return figures | {"groups": groups, "groups_without_spread": without}
+
+    def _warn_once(self, kind: str, message: str) -> None:
+        if kind not in self._warned and parallel.rank() == 0:
+            warn(message)
+        self._warned.add(kind)

@@ -1,0 +1,99 @@
+"""The model's own replies to training questions, judged as evaluation judges them, and what they are worth."""
+
+import copy
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from vidk_metrics.judge import Judge
+from vidk_metrics.judge.reasoning import closes_reasoning, opens_reasoning
+from vidk_metrics.rates import VERDICTS, rates
+from vidk_metrics.records import Judgement, Verdict
+from vidk_metrics.samples import Sample
+from vidk_tasks.engines.local.sampling import Generation, start
+from vidk_tasks.engines.local.stock import StockRunner
+from vidk_tasks.labels.label import judge_groups
+from vidk_tasks.prompts.chat import Turn
+from vidk_train.examples import Example
+
+
+def reward(verdict: Verdict, penalty: float) -> float | None:
+    """TruthRL's: right +1, refusal 0, wrong -penalty. An unscored reply has none."""
+    return {"correct": 1.0, "refusal": 0.0, "wrong": -penalty}.get(verdict)
+
+
+def advantages(rewards: Sequence[float | None]) -> list[float]:
+    """r - mean(r). Dividing by the spread would cancel the penalty in a group of only refusals and wrong replies."""
+    scored = [value for value in rewards if value is not None]
+    if len(set(scored)) < 2:
+        return [0.0] * len(rewards)
+    return [0.0 if value is None else value - fmean(scored) for value in rewards]
+
+
+class Group(NamedTuple):
+    """The replies to one question."""
+
+    example: Example
+    completions: list[list[int]]
+    judgements: list[Judgement]
+    advantages: list[float]
+
+
+@dataclass
+class Sampler:
+    runner: StockRunner
+    judge: Judge
+    max_new_tokens: int
+    penalty: float
+
+    @torch.no_grad()
+    def __call__(self, examples: Sequence[Example], seeds: Sequence[Sequence[int]] | None = None) -> list[Group]:
+        """A reply for each seed of each example, or the greedy one."""
+        if not examples:
+            return []
+        replies = start(len(examples), seeds)
+        # A runner keeps the keys and values of its prompts' common start, and the next step's weights differ.
+        copy.copy(self.runner).generate([example.chat for example in examples], replies, self.max_new_tokens)
+        groups = [[reply for reply in replies if reply.prompt == index] for index in range(len(examples))]
+        samples = [[self._sample(reply) for reply in group] for group in groups]
+        judged = judge_groups(self.judge, [example.question for example in examples], samples)
+        return [
+            Group(
+                example, [r.tokens for r in group], found, advantages([reward(j.verdict, self.penalty) for j in found])
+            )
+            for example, group, found in zip(examples, groups, judged, strict=True)
+        ]
+
+    def _sample(self, reply: Generation) -> Sample:
+        template = self.runner.template
+        if reply.finished:
+            return Sample(template.decode(reply.tokens[:-1]))
+        # Some templates end the prompt inside a block of reasoning, so the reply alone does not show it.
+        opening = template.text((Turn("user", ("Hello",)),)).rpartition("Hello")[2]
+        text = template.decode(reply.tokens)
+        reasoning = opens_reasoning(opening) and not closes_reasoning(opening + text)
+        return Sample(text, ending="reasoning" if reasoning else "length")
+
+
+def count(groups: Iterable[Group]) -> Counter[tuple[bool, Verdict]]:
+    """Replies, by whether the question is Known and by verdict."""
+    return Counter((group.example.known, found.verdict) for group in groups for found in group.judgements)
+
+
+def summary(counts: Counter[tuple[bool, Verdict]], penalty: float) -> dict[str, float]:
+    """The mean reward and the rates of the scored replies. A figure that has no reply is left out."""
+    cells = np.array([[counts[known, verdict] for verdict in VERDICTS] for known in (True, False)], dtype=float)
+    figures = {"unscored": 1 - float(cells.sum()) / counts.total()}
+    if cells.any():
+        found = rates(cells.flatten())
+        figures |= {name: float(found[name]) for name in ("truthful", "ik_ik", "hallucination", "refusal_rate")}
+        figures["reward"] = figures["ik_ik"] - penalty * figures["hallucination"]
+    for name, row in zip(("refused_known", "refused_unknown"), cells, strict=True):
+        if row.any():
+            figures[name] = float(row[VERDICTS.index("refusal")] / row.sum())
+    return figures
