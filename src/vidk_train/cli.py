@@ -101,6 +101,7 @@ def study(
     selector: Annotated[str | None, Option(help="A VLM that picks the rows worth asking.")] = None,
     selector_endpoint: Annotated[str | None, Option(help="Its OpenAI-compatible URL, if it is served.")] = None,
     judge: o.JudgeName = None,
+    signal: Annotated[str | None, Option(help="The thresholds' confidence, as `vidk calibrate` takes it.")] = None,
     scienceqa: Benchmark = None,
     vizwiz: Benchmark = None,
     pmcvqa: Benchmark = None,
@@ -124,6 +125,8 @@ def study(
         warn("The paper picks its questions with a selector VLM; without --selector, every row is kept.")
     if plan.study.as_in_paper and settings.judge == "rules":
         warn("The paper judges with an LLM; without --judge, the rule judge is used.")
+    if signal and not plan.study.thresholds:
+        warn("--signal is not used, as study.thresholds names no model.")
     out, checkpoint = out.resolve(), find(model or DEFAULT_MODEL)
     suffix = plan.study.suffix if settings.suffix is None else settings.suffix
     variables = {"VIDK_DATA": str(out / "data"), "VIDK_JUDGE": settings.judge, "VIDK_SUFFIX": suffix}
@@ -140,7 +143,8 @@ def study(
     asking = inputs.asking(settings.model_copy(update={"suffix": suffix}), plan)
     questions = inputs.source_digest(data, limit, plan.seed, settings.dry_run)
     read = Inputs([checkpoint.id.digest, asking[0]["suffix"], questions], inputs.judging(settings), asking, benchmarks)
-    Study(out, checkpoint.id.name, plan, build, read, variables, processes, deepspeed, overwrite).run(settings.dry_run)
+    whole = Study(out, checkpoint.id.name, plan, build, read, variables, processes, deepspeed, overwrite, signal)
+    whole.run(settings.dry_run)
 
 
 def _absolute(name: str) -> str:

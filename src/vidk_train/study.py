@@ -71,6 +71,7 @@ class Study:
     processes: int = 1
     deepspeed: str | None = None
     overwrite: bool = False
+    signal: str | None = None
 
     def __post_init__(self) -> None:
         plan = self.recipe.study
@@ -102,6 +103,7 @@ class Study:
             (model, reads), file = models[name], out / "thresholds" / f"{name}.json"
             command = ["vidk", "calibrate", data, "--model", model, "--out", file, "--dtype", self.recipe.dtype]
             command += [f"--prompt={prompt}" for prompt in plan.prompts] + (["--with-train"] if name == "base" else [])
+            command += ["--signal", self.signal] if self.signal else []
             yield Stage(f"calibrate {name}", command, file, [manifest, *reads], [inputs.judge, inputs.prompts])
             scored[f"{name}-threshold"] = f"pretrained={model},threshold={file}", [*reads, file]
 
