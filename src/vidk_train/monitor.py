@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from vidk_metrics.errors import VidkError, warn
-from vidk_metrics.records import Verdict
 from vidk_metrics.summary import MAX_UNSCORED
 from vidk_tasks import parallel
-from vidk_train.rollouts import Group, count, summary
+from vidk_train.rollouts import Counts, Group, count, summary
 
 _ENOUGH_ROLLOUTS = 1000
 """Before so many, the limit on unscored ones is taken as a share of this, so that one early failure is not fatal."""
@@ -18,8 +17,8 @@ _LITTLE_SPREAD = 0.95
 class Monitor:
     def __init__(self, penalty: float, planned_rollouts: int) -> None:
         self._penalty, self._enough = penalty, min(planned_rollouts, _ENOUGH_ROLLOUTS)
-        self._whole_run, self._warned = Counter[Verdict](), set[str]()
-        self._recent, self._has_spread = Counter[tuple[bool, Verdict]](), list[bool]()
+        self._whole_run, self._warned = Counter[str](), set[str]()
+        self._recent, self._has_spread = Counts(), list[bool]()
 
     def add(self, groups: Sequence[Group]) -> None:
         """Every process calls it at once. Raises if too many rollouts have no verdict."""
@@ -43,7 +42,7 @@ class Monitor:
             return {}
         figures = summary(self._recent, self._penalty)
         groups, without = len(self._has_spread), self._has_spread.count(False)
-        self._recent, self._has_spread = Counter(), []
+        self._recent, self._has_spread = Counts(), []
         if any(figures.get(name, 0) > most for name, most in _SLIDING.items()):
             known = f", and {figures['refused_known']:.0%} on Known questions" if "refused_known" in figures else ""
             self._warn_once(

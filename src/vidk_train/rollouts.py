@@ -21,6 +21,9 @@ from vidk_tasks.labels.label import judge_groups
 from vidk_tasks.prompts.chat import Turn
 from vidk_train.examples import Example
 
+Counts = Counter[tuple[bool, str]]
+"""Replies, by whether the question is Known and by verdict."""
+
 
 def reward(verdict: Verdict, penalty: float) -> float | None:
     """TruthRL's: right +1, refusal 0, wrong -penalty. An unscored reply has none."""
@@ -80,14 +83,13 @@ class Sampler:
         return Sample(text, ending="reasoning" if reasoning else "length")
 
 
-def count(groups: Iterable[Group]) -> Counter[tuple[bool, Verdict]]:
-    """Replies, by whether the question is Known and by verdict."""
+def count(groups: Iterable[Group]) -> Counts:
     return Counter((group.example.known, found.verdict) for group in groups for found in group.judgements)
 
 
-def summary(counts: Counter[tuple[bool, Verdict]], penalty: float) -> dict[str, float]:
+def summary(counts: Counts, penalty: float) -> dict[str, float]:
     """The mean reward and the rates of the scored replies. A figure that has no reply is left out."""
-    cells = np.array([[counts[known, verdict] for verdict in VERDICTS] for known in (True, False)], dtype=float)
+    cells = np.array([[counts[known, verdict] for verdict in VERDICTS] for known in (True, False)], dtype=np.float64)
     figures = {"unscored": 1 - float(cells.sum()) / counts.total()}
     if cells.any():
         found = rates(cells.flatten())

@@ -145,7 +145,7 @@ class Study:
             if not is_done(stage):
                 print(f"\nStage {number} of {len(stages)}: {stage.name}", flush=True)
                 if stage.makes.is_dir():  # or the report would hold the old run beside the new
-                    os.renames(stage.makes, self.out / "replaced" / f"{stage.makes.name}-{int(time.time())}")
+                    os.renames(stage.makes, self.out / "replaced" / f"{stage.makes.name}-{time.time_ns()}")
                 self._launch(stage)
                 progress.done[stage.name] = stage.fingerprint() or ""
                 write_record(state, progress)

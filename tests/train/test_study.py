@@ -1,6 +1,100 @@
 import csv
+import shutil
 
-from support import build_for, vidk_train
+import pytest
+from support import build_for, read_jsonl, vidk_train, write_jsonl, write_picture, write_questions
+
+from vidk_train.study import Study
+
+
+@pytest.fixture
+def launched(tiny, monkeypatch, tmp_path):
+    """Runs a study whose stages only leave a file behind, and gives their names."""
+    names = []
+
+    def launch(_, stage):
+        names.append(stage.name)
+        write_jsonl(stage.makes if stage.makes.suffix else stage.makes / "results.json", [{}])
+
+    def study(source, *options):
+        names.clear()
+        done = vidk_train("study", source, "--model", tiny["llava"], "--out", "out", "--recipe", "cpu", *options)
+        assert done.status == 0, done.err
+        return list(names)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Study, "_launch", launch)
+    return study
+
+
+@pytest.mark.parametrize("source", ["questions/questions.jsonl", "questions"])
+def test_a_new_picture_or_row_builds_again(launched, tmp_path, source):
+    file = write_questions(tmp_path / "questions", 4)
+    rows = [{"file_name": row.pop("image"), **row} for row in read_jsonl(file)]
+    if source == "questions":
+        file.unlink()
+        file = write_jsonl(file.with_name("metadata.jsonl"), rows)
+    assert launched(source)[0] == "build"
+    assert not launched(source)
+    write_picture(tmp_path / "questions/2.png", seed=99)
+    assert "build" in launched(source)
+    write_jsonl(file, read_jsonl(file)[1:])
+    assert "build" in launched(source)
+    assert not launched(source)
+
+
+def test_new_demonstrations_calibrate_and_score_again_but_train_nothing(launched, questions, tmp_path, monkeypatch):
+    launched(questions)
+    monkeypatch.setenv("VIDK_DEMONSTRATIONS", str(write_questions(tmp_path / "shown", 2)))
+    again = launched(questions)
+    assert {"calibrate base", "score base", "score sft"} <= set(again)
+    assert not {"build", "sft"} & set(again)
+    assert not launched(questions)
+    write_picture(tmp_path / "shown/1.png", seed=99)
+    assert launched(questions) == again
+
+
+def test_a_judge_at_another_endpoint_repeats_every_stage_that_judges(launched, questions, monkeypatch):
+    """No request is sent, as no stage really runs."""
+    options = ("--judge", "grader", "--set", "study.methods=[sft,grpo]", "--set", "study.thresholds=base")
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1/one")
+    launched(questions, *options)
+    assert not launched(questions, *options)
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1/two")
+    again = launched(questions, *options)
+    assert {"build", "grpo", "calibrate base", "score base", "score grpo"} <= set(again)
+    assert "sft" not in again
+
+
+def test_a_signal_is_passed_on_only_when_it_is_set(launched, tiny, questions):
+    plan = ("study", questions, "--model", tiny["llava"], "--out", "out", "--recipe", "cpu", "--dry-run")
+    assert "--signal" not in vidk_train(*plan).out
+    assert vidk_train(*plan, "--signal", "best").out.count("--signal best") == 2
+    launched(questions)
+    assert launched(questions, "--signal", "best") == ["calibrate base", "calibrate cpo"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("study.methods=[sft,grpo]", "study.thresholds names cpo"),
+        ("study.methods=[cpo]", "needs sft"),
+        ("penalty=2", "--set penalty is for grpo"),
+    ],
+)
+def test_a_setting_that_the_studys_methods_leave_no_room_for_is_refused(tiny, questions, tmp_path, setting, message):
+    options = ["--out", tmp_path / "out", "--recipe", "cpu", "--set", setting, "--dry-run"]
+    assert message in vidk_train("study", questions, "--model", tiny["llava"], *options).err
+
+
+@pytest.mark.parametrize("name", ["demo", "open", "okvqa", "task:mine", "owner/name", "mine"])
+def test_a_name_is_not_taken_for_the_folder_beside_it(tiny, questions, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("vidk_train.inputs.source_digest", lambda *_: None)  # or it would be downloaded
+    if name != "owner/name":
+        shutil.copytree(questions.parent, name)
+    plan = vidk_train("study", name, "--model", tiny["llava"], "--out", "out", "--recipe", "cpu", "--dry-run").out
+    assert f"vidk build {tmp_path / name if name == 'mine' else name} " in plan
 
 
 def test_the_plan_passes_everything_on(tiny, questions, tmp_path, caplog):

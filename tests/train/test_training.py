@@ -1,5 +1,6 @@
 """What is trained, on tiny models."""
 
+import json
 from dataclasses import replace
 from math import log
 
@@ -7,7 +8,7 @@ import pytest
 import torch
 from peft import PeftModel
 from safetensors.torch import load_file
-from support import build_for, evaluate, read_jsonl, vidk_train, write_questions
+from support import build_for, evaluate, read_jsonl, vidk, vidk_train, write_questions
 from transformers import AutoModelForImageTextToText
 
 from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, find
@@ -148,6 +149,19 @@ def test_dpo_takes_the_sft_checkpoint_as_its_reference_and_parent(built, tmp_pat
     torch.testing.assert_close(*(load_file(tmp_path / name / "adapter_model.safetensors") for name in ("sft", "dpo")))
     files = {"README.md", "adapter_config.json", "adapter_model.safetensors", "log.jsonl", "vidk.json"}
     assert {path.name for path in (tmp_path / "dpo").iterdir()} == files
+
+
+def test_scoring_the_file_that_it_was_built_from_says_how_much_was_trained_on(built, questions, tmp_path, monkeypatch):
+    assert vidk_train("sft", "--data", built["llava"], "--out", tmp_path / "sft", *FP32).status == 0
+    monkeypatch.setenv("VIDK_DATA", str(questions))
+    monkeypatch.setenv("VIDK_LABELS", str(built["llava"]))
+    results = evaluate(["vidk_zeroshot"], f"pretrained={tmp_path / 'sft'},dtype=float32")["vidk"]
+    note = f"{len(read_jsonl(built['llava'] / 'train.jsonl'))} of these questions were trained on"
+    assert f"{note}." in results["runs"]["vidk_zeroshot"]["notes"]
+    (run := tmp_path / "1_results.json").write_text(json.dumps({"vidk": results}))
+    assert vidk("leaderboard", run, "--out", tmp_path / "report.html").status == 0
+    assert note in (tmp_path / "report.html").read_text()
+    assert note in vidk("gate", run, "--min", "truthful=0").out
 
 
 def test_a_long_example_is_an_error_or_a_counted_drop(tiny, built, tmp_path):
