@@ -37,6 +37,8 @@ PIECES = [
         '"',
         "√",
         "不",
+        "三",
+        "C_8",
         "é ",
         "A. ",
         "A, ",
@@ -76,6 +78,11 @@ def test_a_huge_reply_that_loops_is_judged(piece):
 def test_any_mixture_of_notations_gets_a_verdict(pieces):
     text = "".join(pieces)
     assert {verdict(text, **gold) for gold in [*GOLDS, {"answers": [text + "1"]}]} <= {"correct", "wrong", "refusal"}
+
+
+def test_a_gold_answer_that_is_nearly_a_code_is_judged():
+    """Backtracking through its digits would take hours."""
+    assert verdict("No.", answers=["A" + "1" * 38 + "!"]) == "wrong"
 
 
 def test_a_reply_is_never_run(tmp_path):

@@ -8,7 +8,7 @@ from vidk_metrics.judge.match.mentions import Span
 from vidk_metrics.judge.text.cleaning import clean
 from vidk_metrics.judge.text.words import Word
 
-_CODE = re.compile(r"(?=.*\d)(?:[A-Z][a-z]?|[A-Z]{3,4})(?:-?\d+|(?<=\d)-?[A-Z]|[A-Z]|(?<=[A-Z])[a-z])+")
+_CODE = re.compile(r"(?=.*\d)(?:[A-Z][a-z]?|[A-Z]{3,4})(?:-?\d+|(?<=\d)-?[A-Z]|[A-Z]|(?<=[A-Z])[a-z])++")
 _ELEMENT = re.compile(r"([A-Z][a-z]?)(\d{0,3})")
 
 

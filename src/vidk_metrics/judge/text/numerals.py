@@ -20,7 +20,7 @@ _VALUES = {word: n for words in _FROM_ZERO for n, word in enumerate(without_acce
 _VALUES |= {"duas": 2, "две": 2, "одна": 1, "une": 1, "una": 1, "uma": 1}
 _ENGLISH = re.compile(r"\b(?:the|is|are|it|to|of|and|in|I|not)\b")
 _DIGITS = "零一二三四五六七八九"
-_CHINESE = re.compile(rf"[{_DIGITS}两兩十百千万]+(?=[只隻个個匹羽頭头条條人本辆台张つ.]|\s*$)")
+_CHINESE = re.compile(rf"[{_DIGITS}两兩十百千万]{{1,20}}+(?=[只隻个個匹羽頭头条條人本辆台张つ.]|\s*$)")
 
 
 def in_figures(text: str) -> str:
