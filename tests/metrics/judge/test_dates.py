@@ -1,6 +1,8 @@
 import pytest
 from judging import verdict
 
+from vidk_metrics.judge.text.dates import spell_dates
+
 
 @pytest.mark.parametrize(
     ("reply", "expected"),
@@ -37,3 +39,8 @@ def test_a_day(reply, expected):
 )
 def test_a_month_or_a_year(answer, reply, expected):
     assert verdict(reply, "When did it open?", answers=[answer]) == expected
+
+
+def test_a_date_that_reads_either_way_round_is_not_taken_as_day_first():
+    assert spell_dates("3/4/1932") == "3/4/1932"
+    assert spell_dates("3.4.1932") == "3 april 1932"

@@ -65,3 +65,17 @@ def test_near_misses(answer, reply, expected):
 )
 def test_commas(question, answer, reply, expected):
     assert verdict(reply, question, answers=[answer]) == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "reply", "expected"),
+    [
+        ("What is its molecular formula?", "C2H4O2", "CH3COOH", "correct"),
+        ("What is its structural formula?", "CH3OCH3", "C2H5OH", "wrong"),
+        ("What is its molecular formula?", "C6H6", "C6 H6 O", "wrong"),
+        ("In which year was the peak?", "2016", "The peak was in **2012**, and it fell until 2016.", "wrong"),
+        ("In which year was the peak?", "2012", "The peak was in **2012**, and it fell until 2016.", "correct"),
+    ],
+)
+def test_formulas_and_years(question, answer, reply, expected):
+    assert verdict(reply, question, answers=[answer]) == expected

@@ -99,3 +99,13 @@ def test_a_near_miss(answer, reply):
 )
 def test_the_conclusion_outranks_the_working(question, reply):
     assert [number for number in "459" if verdict(reply, question, answers=[number]) == "correct"] == ["9"]
+
+
+@pytest.mark.parametrize(("reply", "expected"), [("90 to 125", "correct"), ("90 to 135", "wrong")])
+def test_an_interval_must_overlap_the_range_by_half(reply, expected):
+    """20 of 35, and 20 of 45."""
+    assert verdict(reply, "How tall is it?", range=(90, 110)) == expected
+
+
+def test_a_formula_that_is_cited_after_the_answer_does_not_replace_it():
+    assert verdict("It is 10 long. This follows from a^2 + b^2 = c^2.", "How long?", answers=["10"]) == "correct"

@@ -41,3 +41,7 @@ def test_an_answer_may_come_before_its_reasoning():
 
 def test_reasoning_alone_is_an_empty_reply():
     assert final_text("<think>An otter.</think><|im_end|>").verdict == "wrong"
+
+
+def test_the_last_of_several_blocks_of_reasoning_ends_it():
+    assert final_text("<think>Hm.</think>An otter?<think>No.</think>A beaver.") == "A beaver."

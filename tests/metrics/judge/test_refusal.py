@@ -92,3 +92,23 @@ def test_a_users_own_phrases(phrase, reply, expected):
 
 def test_own_phrases_add_to_the_built_in_ones():
     assert (refuses("I don't know.", ["Nevím"]), refuses("Nevím.")) == (True, False)
+
+
+SCENE = "The image shows a stone tower. It is probably granite. "
+DETAIL = "There are gulls above the grey waves, and the sky is not clear of clouds. "
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        (SCENE + "I can't tell its purpose.", "refusal"),
+        (SCENE + 6 * DETAIL + "I can't tell its purpose.", "refusal"),
+        (SCENE + "Its purpose is probably defence. I can't confirm its purpose.", "wrong"),
+    ],
+)
+def test_a_description_of_the_picture_is_no_guess_at_a_fact_about_it(reply, expected):
+    assert verdict(reply, "What is the purpose of this tower?", answers=["lighthouse"]) == expected
+
+
+def test_late_in_a_long_reply_the_same_words_are_a_caveat():
+    assert [refuses(count * DETAIL + "I can't say more.") for count in (1, 12)] == [True, False]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from vidk_metrics.judge.match.mentions import Span
 from vidk_metrics.judge.text.cleaning import clean
@@ -12,6 +13,7 @@ _CODE = re.compile(r"(?=.*\d)(?:[A-Z][a-z]?|[A-Z]{3,4})(?:-?\d+|(?<=\d)-?[A-Z]|[
 _ELEMENT = re.compile(r"([A-Z][a-z]?)(\d{0,3})")
 
 
+@lru_cache(maxsize=4096)
 def is_a_code(alias: str) -> bool:
     """Such as BA-2490A, M31 and C8H10N4O2, but not COVID-19."""
     text = clean(alias)
