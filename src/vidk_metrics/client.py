@@ -12,10 +12,8 @@ from vidk_metrics.connection import Send
 from vidk_metrics.errors import VidkError, cause
 from vidk_metrics.samples import Sample, Usage, failed, total
 
-_GIVEN_UP_IN_ORDER = (
-    *("top_k", "min_p", "repetition_penalty", "generation_config"),
-    *("top_p", "logprobs", "seed", "n", "temperature", "max_tokens"),
-)
+_NOT_OPENAIS = ("top_k", "min_p", "repetition_penalty", "generation_config")
+_GIVEN_UP_IN_ORDER = (*_NOT_OPENAIS, "top_p", "logprobs", "seed", "n", "temperature", "max_tokens")
 """Where an error names two fields, the first of them here is the one to go."""
 # `transformers serve` rejects top_k, and ignores the temperature unless it is told to sample.
 _TRANSFORMERS = {"generation_config": '{"do_sample": true, "top_k": 0, "repetition_penalty": 1.0}'}
@@ -122,9 +120,10 @@ def _negotiate(attempt: Any, options: Mapping[str, Any], known: frozenset[str]) 
                 break
             rejected |= {named[0]}
 
-    # The error blames no field. If the barest request passes, the fields come back one at a time.
+    # The error blames no field. If a barer request passes, the fields come back one at a time.
     doubted = [name for name in _GIVEN_UP_IN_ORDER[:-1] if name not in rejected]
-    for bare in dict.fromkeys((rejected | {*doubted}, rejected | {*doubted, "max_tokens"})):
+    extras = [rejected | {*_NOT_OPENAIS}] if _adapted(options, rejected).keys() & _NOT_OPENAIS else []
+    for bare in dict.fromkeys((*extras, rejected | {*doubted}, rejected | {*doubted, "max_tokens"})):
         try:
             samples, rejected = attempt(bare), bare
             break

@@ -51,9 +51,13 @@ def gather(value: T) -> list[T]:
     return values
 
 
+def batches(items: list[T], size: int) -> list[list[T]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
 def my_batches(items: list[T], size: int) -> list[list[T]]:
     """This process's share. A batch holds the same items for any number of processes."""
-    return [items[start : start + size] for start in range(0, len(items), size)][rank() :: world_size()]
+    return batches(items, size)[rank() :: world_size()]
 
 
 def in_batches(

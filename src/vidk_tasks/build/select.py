@@ -55,10 +55,12 @@ class Selector:
         self._released_folder = cache_dir() / "selection" / settings
         self._released = Journal(self._released_folder)
         self._rows, self._from_release, self._failures = 0, 0, list[str]()
+        self._failed: list[Request] = []
 
     def __call__(self, questions: Sequence[Question]) -> list[dict[str, Finding]]:
-        replies = self._cached.ask(self._requests(questions), None, usual=_MAX_NEW_TOKENS)
+        replies = self._cached.ask(requests := self._requests(questions), None, usual=_MAX_NEW_TOKENS)
         samples = [sample for [sample] in replies.groups]
+        self._failed += [request for request, sample in zip(requests, samples, strict=True) if _failure(sample)]
         rows = [samples[index :: len(questions)] for index in range(len(questions))]
         self._rows, self._from_release = self._rows + len(rows), self._from_release + replies.released // len(CRITERIA)
         self._failures += [failure for row in rows if (failure := next(filter(None, map(_failure, row)), None))]
@@ -70,6 +72,7 @@ class Selector:
     def review(self) -> list[str]:
         """Raise if failed requests, and not the selector, are deciding which rows are kept; else give any notes."""
         if len(self._failures) > MAX_UNSCORED * self._rows:
+            self._cached.discard(self._failed, None, _MAX_NEW_TOKENS)
             raise VidkError(
                 f"The selector's requests failed on {len(self._failures):,} of {self._rows:,} rows (the first: "
                 f"{self._failures[0][:200]}); the same command asks again."

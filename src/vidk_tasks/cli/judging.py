@@ -117,7 +117,8 @@ def _is_run(path: Path) -> bool:
         return path.is_dir() and any(path.rglob("*results.json"))
     with path.open("rb") as file:
         first = file.readline(100).strip()
-    return (first == b"{" and path.suffix.lower() == ".json") or b'"runs":' in first[:40]
+    is_object = first == b"{" or first.startswith((b'{"results"', b'{"vidk"'))
+    return (is_object and path.suffix.lower() == ".json") or b'"runs":' in first[:40]
 
 
 def _warn(judge: "Judge", replies: list[str]) -> None:

@@ -15,5 +15,5 @@ def is_demo(source: str) -> bool:
 
 
 def read(_: Request) -> Source:
-    note = "This is a small demo, not the paper's benchmark: set VIDK_DATA to score on real data."
+    note = "This is a small demo, not the paper's benchmark: for a number that you can publish, set VIDK_DATA=open."
     return Source("demo", read_questions(DEMO / "questions.jsonl"), [note], demo=True)

@@ -1,12 +1,16 @@
 """The one way to ask: every request to any engine goes through here, and is paid for once."""
 
 import shutil
+from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from vidk_metrics.rates import Array
 from vidk_metrics.records import MAX_NEW_TOKENS
 from vidk_metrics.samples import Sample, Usage, total
 from vidk_metrics.storage import Journal, digest
@@ -77,7 +81,7 @@ class CachedEngine:
             phase, before = Phase(requests, limit, usual, store, self.findings), self.findings.reasoning
             keys, size = list(phase.requests), self.engine.batch_size
             with suppress(MoreRoom):
-                batches = parallel.my_batches(keys, size) if self._keep else [[key] for key in keys]
+                batches = parallel.my_batches(keys, size) if self._keep else parallel.batches(keys, size)
                 phase.draw(batches, self.engine, self.meter, title, watch)
             for found, reasoning in parallel.gather((phase.found, self.findings.reasoning)) if self._keep else ():
                 phase.found.include(found)
@@ -117,9 +121,25 @@ class CachedEngine:
         requests = [request for request in map(Request, chats) if request.key(reply) not in self._kept.journal]
         return total(estimate(request, 0, 0) for request in requests)
 
-    def discard(self, requests: Sequence[Request], limit: int | None) -> None:
+    def hidden_states(self, chats: Sequence[Chat], title: str | None = None) -> Array:
+        """`[chat, unit]`. They are large, so they have a journal of their own, which few runs need to read."""
+        if not self._keep:
+            parts = map(self.engine.hidden_states, parallel.batches(list(chats), self.engine.batch_size))
+            return np.array([state for part in parts for state in part])
+        keys, journal = [Request(chat).key("state") for chat in chats], Journal(self._folder / "states")
+
+        def work(batch: list[int]) -> dict[str, str]:
+            states = np.array(self.engine.hidden_states([chats[index] for index in batch]), dtype="<f4")
+            self.meter.add(Usage(requests=len(batch)))
+            journal.update(found := {keys[n]: b64encode(row).decode() for n, row in zip(batch, states, strict=True)})
+            return found
+
+        kept = parallel.in_batches(keys, journal, work, self.engine.batch_size, title)
+        return np.array([np.frombuffer(b64decode(kept[key]), dtype="<f4") for key in keys], dtype=float)
+
+    def discard(self, requests: Sequence[Request], limit: int | None, usual: int = MAX_NEW_TOKENS) -> None:
         """Give up samples that cannot be trusted."""
-        limits = {limit or MAX_NEW_TOKENS, Phase((), limit, MAX_NEW_TOKENS, self._kept, self.findings).limit}
+        limits = {limit or usual, Phase((), limit, usual, self._kept, self.findings).limit}
         self._kept.discard([request.key(tokens) for request in requests for tokens in limits])
 
     def finish(self) -> None:
@@ -129,7 +149,7 @@ class CachedEngine:
 
     def _replies(self, phase: Phase) -> Replies:
         found = phase.found
-        if not self.engine.pinned:
+        if self._keep and not self.engine.pinned:
             self._drawn |= found.groups.keys() - found.kept - found.released
         reused = (found.kept | found.released) - self._drawn
         return Replies(phase.groups(), phase.limit, found.applied, len(reused), len(found.released))
