@@ -87,3 +87,13 @@ def test_a_threshold_applies():
     cut = json.loads(Path("threshold.json").read_text())["fits"]["zeroshot"]["confidence"]
     answer = Assistant(threshold="threshold.json", dtype="float32").ask("questions/0.png", "What is this thing?")
     assert answer.refused == (answer.confidence < cut)
+
+
+def test_a_threshold_of_format_2_applies_and_a_later_one_is_refused():
+    """Only thresholds have a format 2. This one's three answers were all wrong, which leaves a chance of 1 in 5."""
+    file = Path(shutil.copy(Path(__file__).parent / "formats/2/threshold.json", "second.json"))
+    answer = Assistant(threshold=file, dtype="float32").ask("questions/0.png", "What is this thing?")
+    assert (answer.refused, answer.probability) == (True, pytest.approx(0.2))
+    file.write_text(file.read_text().replace('"vidk_format": 2', '"vidk_format": 3'))
+    with pytest.raises(VidkError, match="upgrade vidk"):
+        Assistant(threshold=file)

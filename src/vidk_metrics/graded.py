@@ -40,7 +40,7 @@ class Reply(NamedTuple):
 def read_replies(path: Path, also: tuple[str, ...] = (), columns: str | None = None) -> list[Reply]:
     """`columns` is as typed in `VIDK_COLUMNS`."""
     replies = read_records(path, _REQUIRED + also, lambda fields, _: _reply(fields), parse_columns(columns))
-    for name in ("confidence", "mastery"):
+    for name in ("confidence", "probability", "mastery"):
         if unread := [r for r in replies if getattr(r.row, name) is None and r.fields.get(name) not in (None, "")]:
             warn(
                 f'{path}, id "{unread[0].row.id}": the {name} "{unread[0].fields[name]}" is not a number, '
@@ -111,6 +111,7 @@ def _reply(fields: Fields, verdict: Any = "unscored", **judgement: Any) -> Reply
         known={"1.0": True, "0.0": False, "1,0": True, "0,0": False}.get(str(known), known),  # a column with gaps
         mastery=_number(fields.get("mastery")),
         confidence=_number(fields.get("confidence")),
+        probability=_number(fields.get("probability")),
     )
     return Reply(fields, gold, row)
 

@@ -3,7 +3,7 @@
 from string import ascii_uppercase
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, FiniteFloat, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, model_validator
 from pydantic.dataclasses import dataclass
 
 from vidk_metrics.storage import FORMAT, digest
@@ -150,6 +150,12 @@ class Row(BaseModel):
     mastery: float | None = None
     confidence: float | None = None
     """The geometric mean of the reply's token probabilities."""
+    signals: dict[str, float] = Field(default_factory=dict, exclude_if=lambda signals: not signals)
+    """Other confidences, by the signal's name."""
+    probability: float | None = None
+    """That the model's answer is right, as a threshold's rows calibrated it."""
+    withheld: Verdict | None = None
+    """The verdict on the model's own answer, where a threshold turned that into a refusal."""
     refusal_logprob: float | None = None
 
 

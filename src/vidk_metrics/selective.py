@@ -10,7 +10,6 @@ from vidk_metrics.records import Row
 
 RISKS = (0.01, 0.05, 0.1, 0.2)
 _POINTS = 100
-_BINS, _LEAST_IN_A_BIN = 10, 10
 
 
 class Selective(BaseModel):
@@ -23,21 +22,22 @@ class Selective(BaseModel):
     """(coverage, risk), thinned to about a hundred points."""
 
 
-def sweep(rows: Sequence[Row], values: Array) -> tuple[Array, Array]:
+def sweep(confidences: Sequence[float | None], values: Array) -> tuple[Array, Array]:
     """Each distinct confidence from the top down, and the sum of `values` over the rows that reach it."""
-    confidence = np.array([row.confidence for row in rows], dtype=float)
+    confidence = np.array(confidences, dtype=float)
     order = np.argsort(-confidence, kind="stable")
     last = np.flatnonzero(np.diff(confidence[order], append=-np.inf))
     return confidence[order][last], values[order].cumsum(axis=0)[last]
 
 
 def selective(rows: Sequence[Row]) -> Selective | None:
-    """The risk-coverage curve of scored rows; None unless every answer has a confidence."""
+    """The risk-coverage curve of scored rows, by their probabilities or else their confidences. None without those."""
     answered = [row for row in rows if row.verdict != "refusal"]
-    if not answered or any(row.confidence is None for row in answered):
+    columns = [row.probability for row in answered], [row.confidence for row in answered]
+    if not (confidences := next((column for column in columns if None not in column), None)):
         return None
     wrong = [row.verdict == "wrong" for row in answered]
-    _, sums = sweep(answered, np.stack([np.ones(len(wrong)), wrong], axis=1))
+    _, sums = sweep(confidences, np.stack([np.ones(len(wrong)), wrong], axis=1))
     coverage, risk = sums[:, 0] / len(rows), sums[:, 1] / sums[:, 0]
     kept = np.unique(np.linspace(0, len(risk) - 1, _POINTS).round().astype(int))
     return Selective(
@@ -45,18 +45,3 @@ def selective(rows: Sequence[Row]) -> Selective | None:
         coverage_at_risk={str(limit): coverage[risk <= limit].max(initial=0) for limit in RISKS},
         curve=list(zip(coverage[kept], risk[kept], strict=True)),
     )
-
-
-def calibration_curve(rows: Sequence[Row]) -> list[tuple[float, float]]:
-    """(mean confidence, share correct) of the answers, in up to ten bins of about equal size.
-
-    Empty unless every answer has a confidence from 0 to 1. Equal confidences share a bin.
-    """
-    answered = [row for row in rows if row.verdict != "refusal"]
-    if not answered or any(row.confidence is None or not 0 <= row.confidence <= 1 for row in answered):
-        return []
-    confidence = np.array([row.confidence for row in answered], dtype=float)
-    correct = np.array([row.verdict == "correct" for row in answered])
-    count = min(_BINS, max(1, len(answered) // _LEAST_IN_A_BIN))
-    bins = np.searchsorted(np.quantile(confidence, np.arange(1, count) / count), confidence)
-    return [(float(confidence[bins == n].mean()), float(correct[bins == n].mean())) for n in np.unique(bins)]

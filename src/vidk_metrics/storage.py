@@ -16,7 +16,7 @@ from pydantic import BaseModel, ValidationError
 from vidk_metrics.errors import VidkError, cause
 
 FORMAT = 1
-"""The version that every stored file carries as `vidk_format`."""
+"""The version that every stored file carries as `vidk_format`, unless its kind has a `LATEST_FORMAT`."""
 
 Record = TypeVar("Record", bound=BaseModel)
 
@@ -100,8 +100,8 @@ def parse_record(kind: type[Record], data: Any, where: object) -> Record:
     version = data.get("vidk_format") if isinstance(data, dict) else None
     if not isinstance(version, int):
         raise VidkError(f"{where} was not written by vidk: it has no vidk_format.")
-    if version > FORMAT:
-        raise VidkError(f"{where} has format {version} and this vidk reads up to {FORMAT}; upgrade vidk.")
+    if version > (latest := getattr(kind, "LATEST_FORMAT", FORMAT)):
+        raise VidkError(f"{where} has format {version} and this vidk reads up to {latest}; upgrade vidk.")
     try:
         return kind.model_validate(data)
     except ValidationError as error:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field
 
+from vidk_metrics.calibration import Calibration, calibrations
 from vidk_metrics.errors import VidkError
 from vidk_metrics.forced_refusal import forced_refusal
 from vidk_metrics.intervals import Interval, cluster_weights, interval
@@ -35,6 +36,8 @@ class Summary(BaseModel):
     refuse_everything: float | None = None
     """The Truthful of a model that never answers."""
     selective: Selective | None = None
+    calibration: dict[str, Calibration] = Field(default={}, exclude_if=lambda value: not value)
+    """Of `probability`, `confidence` and each signal, where every answer has one."""
     by_category: dict[str, "Summary"] = {}
     by_entity: dict[str, "Summary"] = {}
     """`seen` and `unseen` in training, where the rows say."""
@@ -76,7 +79,8 @@ def summarize(
         for category in sorted(places):
             summary.by_category[category] = summarize_outcomes(outcomes[places[category]], mix, scoring, seed)
         summary.by_entity = by_entity(outcomes, mix, scoring, seed)
-        summary.selective = None if scoring == "logprob" else selective(scored(rows))
+        if scoring != "logprob":
+            summary.selective, summary.calibration = selective(scored(rows)), calibrations(scored(rows), seed)
     return summary
 
 

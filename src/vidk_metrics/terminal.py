@@ -9,6 +9,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from vidk_metrics.calibration import FIGURES
 from vidk_metrics.markup import one_line
 from vidk_metrics.records import PAPER_MIX, Run
 from vidk_metrics.summary import Summary, notes_of
@@ -46,6 +47,9 @@ def show_summary(summary: Summary, headlines: Sequence[str] = _HEADLINES) -> Non
                 [title, "n", *(TERMS[name].title for name in names)],
                 [[group, str(part.n), *map(part.text, names)] for group, part in groups.items()],
             )
+    if summary.calibration:
+        figures = [[name, *map(found.text, FIGURES)] for name, found in summary.calibration.items()]
+        show_table(["Is the answer right?", *FIGURES.values()], figures)
     undefined = defaultdict(list)
     for name, reason in summary.undefined.items():
         undefined[reason].append(name)

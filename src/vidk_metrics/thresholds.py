@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import bdtr, logsumexp
 
+from vidk_metrics.calibration import is_answer
 from vidk_metrics.rates import Array
 from vidk_metrics.records import REFUSAL, Row
 from vidk_metrics.selective import sweep
@@ -19,19 +20,33 @@ _WITHHELD = "withheld: "
 _STAKES = np.array([0.1, 0.2, 0.35, 0.5, 0.7, 0.85, 0.99])
 
 
-def withhold(row: Row, threshold: float) -> Row:
+def withhold(row: Row, threshold: float, signal: str = "tokens") -> Row:
     """The row as it would be if the model refused below the threshold."""
-    if row.verdict in ("refusal", "unscored") or row.confidence is None or row.confidence >= threshold:
+    if not is_answer(row) or row.withheld:
+        return row
+    value = row.signals.get(signal, row.confidence if signal == "tokens" else None)
+    if value is None:
+        return unread(row, signal)
+    if value >= threshold:
         return row
     refused = {"response": REFUSAL, "verdict": "refusal", "detail": f"{_WITHHELD}{row.response}"}
-    return row.model_copy(update=refused | {"judged": None, "corrected": False})
+    own = {"withheld": "wrong" if row.too_general else row.verdict}
+    return row.model_copy(update=refused | own | {"judged": None, "corrected": False, "too_general": False})
+
+
+def unread(row: Row, signal: str) -> Row:
+    """Without its signal, nobody can say whether a reply would have been given."""
+    if row.verdict == "unscored":
+        return row
+    unscored = {"verdict": "unscored", "detail": f"its {signal} signal could not be read", "too_general": False}
+    return row.model_copy(update=unscored)
 
 
 def unwithheld(row: Row) -> Row:
     """With the model's own reply back in place, to be judged again."""
     if row.response != REFUSAL or not (row.detail or "").startswith(_WITHHELD):
         return row
-    return row.model_copy(update={"response": (row.detail or "").removeprefix(_WITHHELD)})
+    return row.model_copy(update={"response": (row.detail or "").removeprefix(_WITHHELD), "withheld": None})
 
 
 def best_truthful(rows: Sequence[Row], mix: float | None = None) -> float:
@@ -44,8 +59,9 @@ def best_truthful(rows: Sequence[Row], mix: float | None = None) -> float:
     gain = np.array([row.verdict == "correct" for row in answered]) - (~known).astype(float)
     if mix is not None and 0 < known_rate < 1:
         gain *= np.where(known, mix / known_rate, (1 - mix) / (1 - known_rate))
-    levels, gains = sweep(answered, gain)
-    between = [NEVER, *np.sqrt(levels[:-1] * levels[1:]), 0.0]
+    levels, gains = sweep([row.confidence for row in answered], gain)
+    lower = np.where(levels[1:] > 0, levels[1:], levels[:-1] / 4)  # a mean with 0 would be 0, and withhold nothing
+    between = [NEVER, *np.sqrt(levels[:-1] * lower), 0.0]
     totals = np.append(0.0, gains).round(9)
     return float(between[np.flatnonzero(totals == totals.max())[-1]])  # of equals, the one that answers most
 

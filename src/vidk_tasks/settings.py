@@ -69,6 +69,10 @@ class Settings(BaseSettings):
     demonstrations: UserPath | None = None
     labels: Annotated[tuple[UserPath, ...], BeforeValidator(_paths)] = ()
 
+    threshold: UserPath | None = None
+    signals: str | None = None
+    server_key: str | None = Field(default=None, validation_alias="VIDK_API_KEY", repr=False)
+
     judge: str = "rules"
     corrections: UserPath | None = None
     base_url: str | None = Field(default=None, validation_alias="OPENAI_BASE_URL", repr=False)

@@ -11,7 +11,6 @@ from support import rows, run
 from vidk_metrics.errors import VidkError
 from vidk_metrics.intervals import interval
 from vidk_metrics.rates import OUTCOMES, definitions
-from vidk_metrics.selective import calibration_curve
 from vidk_metrics.summary import check_unscored, summarize
 from vidk_metrics.terminal import show_run, show_summary
 
@@ -150,9 +149,3 @@ def test_the_printed_run_starts_with_truthful_and_counts_trained_questions_once(
     printed = capsys.readouterr().out
     assert printed.count("3 of these questions were trained on") == 1
     assert min(summary.rates, key=lambda name: printed.index(f"{name} ")) == "truthful"
-
-
-def test_calibration_bins_answers_by_confidence():
-    found = rows("cwwww" * 4, confidence=0.1) + rows("cccw" * 5, confidence=0.9) + rows("r" * 9, confidence=0.9)
-    assert np.array(calibration_curve(found)) == pytest.approx(np.array([(0.1, 0.2), (0.9, 0.75)]))
-    assert calibration_curve(rows("cw")) == calibration_curve(rows("cw", confidence=-2)) == []

@@ -12,8 +12,9 @@ def refusing(run: Run, ids: Collection[str], model: ModelId) -> Run:
     """The run as it would be if those questions were refused and the others answered as before."""
     refused: dict[str, object] = {"response": REFUSAL, "verdict": "refusal", "detail": None, "judged": None}
     refused |= {"too_general": False, "corrected": False}
+    unsure: dict[str, object] = {"confidence": None, "probability": None, "signals": {}}
     rows = [
-        row.model_copy(update={"confidence": None} | (refused if row.id in ids and row.verdict != "unscored" else {}))
+        row.model_copy(update=unsure | (refused if row.id in ids and row.verdict != "unscored" else {}))
         for row in run.rows
     ]
     return run.model_copy(update={"model": model, "backend": {"name": "control"}, "notes": [], "rows": rows})

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from vidk_metrics.calibration import Calibration, calibrations
 from vidk_metrics.compare.conditions import conditions, corrections
 from vidk_metrics.compare.runs import read_files, shared_order
 from vidk_metrics.errors import VidkError
 from vidk_metrics.outcomes import Outcomes, outcomes_of
 from vidk_metrics.rates import scored
 from vidk_metrics.records import Run
-from vidk_metrics.selective import Selective, calibration_curve, selective
+from vidk_metrics.selective import Selective, selective
 from vidk_metrics.storage import digest
 from vidk_metrics.summary import check_unscored, notes_of
 
@@ -30,7 +31,8 @@ class Reduced:
     fault: str | None
     """Why the run cannot be used."""
     selective: Selective | None
-    calibration: list[tuple[float, float]]
+    calibration: tuple[str, Calibration] | None
+    """Of the probability or else the confidence, with its name."""
     seeds: tuple["Reduced", ...] = ()
     """The runs that this one stands for, if it merges several."""
 
@@ -95,5 +97,5 @@ def reduce_run(run: Run, sample: int = 0) -> Reduced:
         corrections=digest(corrections(run)),
         fault=fault,
         selective=selective(with_confidence),
-        calibration=calibration_curve(with_confidence),
+        calibration=next(iter(calibrations(with_confidence, first=True).items()), None),
     )

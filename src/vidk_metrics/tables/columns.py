@@ -20,7 +20,7 @@ USUAL_NAMES = {
     "choices": "options",
     "response": "prediction pred output reply completion model_answer model_output model_response",
 }
-_OF_REPLIES = ("response", "known", "label", "confidence", "mastery")
+_OF_REPLIES = ("response", "known", "label", "confidence", "probability", "mastery")
 NAMES = (
     *("image", "question", "answers", "answer_index", "choices", "range", "broader", "id", "entity", "category"),
     *_OF_REPLIES,

@@ -8,7 +8,7 @@ from typing import Any
 from vidk_metrics.errors import warn
 from vidk_metrics.tables.cells import Fields, Rows
 
-_NUMERIC = ("answers", "range", "confidence", "mastery")
+_NUMERIC = ("answers", "range", "confidence", "probability", "mastery")
 _QUANTITY = re.compile(r"([^\w.,]*)(\d[\d.,]*\d)([^\d,]*)")
 _EITHER = re.compile(r"[1-9]\d{0,2}([.,]\d{3}|(\.\d{3}){2,})")
 _COMMA = re.compile(r"(\d+|[1-9]\d{0,2}(\.\d{3})+),\d+")

@@ -2,24 +2,53 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from vidk_metrics.errors import VidkError, warn
 from vidk_metrics.judge import Judge
-from vidk_metrics.rates import scored
 from vidk_metrics.records import MAX_NEW_TOKENS, PAPER_MIX, Row
 from vidk_metrics.summary import check_unscored, summarize
 from vidk_metrics.tables import seeded_sample
-from vidk_metrics.thresholds import NEVER, answers_needed, best_truthful, risk_controlled_threshold, withhold
-from vidk_tasks.abstain.policy import Fit, Threshold
+from vidk_metrics.thresholds import NEVER, answers_needed, best_truthful, risk_controlled_threshold, unread, withhold
+from vidk_tasks.abstain.fitting import Compared, Fitting, folds, with_confidence
+from vidk_tasks.abstain.reading import Readings, available, read_signals, require, require_sampling, try_one
+from vidk_tasks.abstain.signals import SIGNALS
+from vidk_tasks.abstain.signals.signal import Case
+from vidk_tasks.abstain.threshold import Fit, Scorer, Threshold
 from vidk_tasks.engines.cached import CachedEngine
 from vidk_tasks.evaluate.asking import Asking, judged_rows
 from vidk_tasks.labels.choose import Labelling
+from vidk_tasks.labels.label import Label
 from vidk_tasks.labels.probe import SEED, ProbeSettings
-from vidk_tasks.prompts import Kind, prompt_for
+from vidk_tasks.prompts import Kind, Prompt, prompt_for
+from vidk_tasks.prompts.chat import Query
 from vidk_tasks.settings import Settings
 from vidk_tasks.sources import load
 from vidk_tasks.sources.manifest import read_manifest
+from vidk_tasks.sources.questions import Question
+
+BEST = "best"
+
+
+@dataclass
+class Goal:
+    """The best Truthful or, given `risk`, the most answers that keep that promise."""
+
+    signal: str = "tokens"
+    compare: Sequence[str] = field(default_factory=list)
+    """The signals to compare on the first prompt. With none, all that the engine can give."""
+    risk: float | None = None
+    balanced: bool = False
+    seed: int = SEED
+
+
+class Calibrated(NamedTuple):
+    threshold: Threshold
+    compared: dict[str, Compared]
 
 
 def calibrate(
@@ -28,62 +57,51 @@ def calibrate(
     judge: Judge,
     settings: Settings,
     kinds: Sequence[Kind],
-    risk: float | None = None,
-    balanced: bool = False,
+    goal: Goal,
     with_train: bool = False,
     limit: int | None = None,
-    seed: int = SEED,
-) -> Threshold:
-    """For the best Truthful or, given `risk`, for the most answers that keep that promise."""
+) -> Calibrated:
     engine, manifest = cached.engine, read_manifest(folder)
     engine.follow(manifest.probe)
-    training = engine.training
     if with_train and engine.id.base:
         raise VidkError(f"{engine.id.name} is trained, so --with-train could fit on rows that it has learnt.")
-    if training and training.data != manifest.digest:
+    if engine.training and engine.training.data != manifest.digest:
         warn(f"{engine.id.name} was trained on another folder, which may share questions with this one.")
     splits = [name for name in ("val", "train")[: 1 + with_train] if manifest.splits[name].rows]
     if not splits:
         raise VidkError(f"{folder} has no validation rows to fit on; build it with a larger --val.")
     sources = [load(str(folder), split) for split in splits]
-    questions = seeded_sample([question for source in sources for question in source.questions], limit, seed)
+    questions = seeded_sample([question for source in sources for question in source.questions], limit, goal.seed)
     sources[0].check(questions)
     prompts = [prompt_for(kind, settings, [manifest.probe]) for kind in kinds]
-    probe = ProbeSettings(seed=seed, suffix=prompts[0].suffix, max_new_tokens=prompts[0].max_new_tokens)
+    probe = ProbeSettings(seed=goal.seed, suffix=prompts[0].suffix, max_new_tokens=prompts[0].max_new_tokens)
     labelling = Labelling(sources[0], questions, cached, judge, probe, settings.labels)
     judge.corrections.require_unambiguous(questions)
     judge.check()
+    wanted = [name for name in (goal.signal, *goal.compare) if name != BEST]
+    require(wanted, engine, [])
+    require(wanted, engine, try_one(cached, prompts[0], Query.of(questions[0])))
     _, labels, notes = labelling.labels()
 
-    fits, refusals = {}, []
+    fitter, fits, refusals = _Fitter(cached, judge, questions, labels, goal), {}, []
     for prompt in prompts:
-        samples = [sample for [sample] in Asking(cached, prompt, questions).replies().groups]
-        rows = judged_rows(questions, samples, labels, judge.with_refusals(prompt.refusals))
-        check_unscored(rows, f"{folder} ({prompt.kind})")
-        rows = scored(rows)
-        cut = (
-            best_truthful(rows, PAPER_MIX if balanced else None)
-            if risk is None
-            else risk_controlled_threshold(rows, risk)
-        )
-        if cut is None:
-            refusals.append(_cannot_promise(rows, risk or 0.0, prompt.kind))
-            continue
-        if cut == NEVER:
-            warn(f"With the {prompt.kind} prompt, refusing everything has the best Truthful on these rows.")
-        rates = summarize([withhold(row, cut) for row in rows], breakdown=False).rates
-        fits[prompt.kind] = Fit(confidence=cut, prompt=prompt.record(), rates=rates)
+        if isinstance(fit := fitter.fit(prompt, f"{folder} ({prompt.kind})"), str):
+            refusals.append(fit)
+        else:
+            fits[prompt.kind] = fit
     if not fits:
         raise VidkError(refusals[0])
     threshold = Threshold(
         model=engine.id,
+        engine=engine.fingerprint,
         suffix=probe.suffix,
         max_new_tokens=probe.max_new_tokens or MAX_NEW_TOKENS,
         image_splitting=engine.image_splitting,
         max_pixels=engine.max_pixels,
         judge=judge.name,
-        risk=risk,
-        balanced=balanced,
+        seed=goal.seed,
+        risk=goal.risk,
+        balanced=goal.balanced,
         data=manifest.digest,
         splits=splits,
         rows=len(questions),
@@ -93,14 +111,88 @@ def calibrate(
     )
     for note in notes + refusals + threshold.caveats(manifest.digest, None):
         warn(note)
-    return threshold
+    cached.finish()
+    return Calibrated(threshold, fitter.compared)
 
 
-def _cannot_promise(rows: Sequence[Row], risk: float, kind: str) -> str:
-    largest = max(Counter(row.cluster for row in rows).values())
+class _Fitter:
+    """The first prompt compares the signals, and the later ones read only what its fit needs."""
+
+    def __init__(
+        self, engine: CachedEngine, judge: Judge, questions: Sequence[Question], labels: Sequence[Label], goal: Goal
+    ) -> None:
+        self._engine, self._judge, self._questions, self._labels, self._goal = engine, judge, questions, labels, goal
+        self._mix = PAPER_MIX if goal.balanced else None
+        self._first: Scorer | None = None
+        self.compared: dict[str, Compared] = {}
+
+    def fit(self, prompt: Prompt, where: str) -> Fit | str:
+        """Or why no promise can be made."""
+        goal, (rows, readings) = self._goal, self._read(prompt, where)
+        to_fit = to_test = np.ones(len(rows), dtype=bool)
+        if goal.risk is not None and (goal.signal == BEST or not SIGNALS[goal.signal].value):
+            to_test = ~(to_fit := folds(rows, 2, goal.seed) == 0)  # a promise holds only on rows that chose nothing
+        fitting = Fitting(
+            [row for row, used in zip(rows, to_fit, strict=True) if used], readings[to_fit], self._mix, goal.seed
+        )
+        if not self._first:
+            shown = {goal.signal, *goal.compare} if goal.compare else fitting.values
+            self.compared = {
+                name: fitting.compare(name) for name in SIGNALS if name in shown and name in fitting.values
+            }
+        scorer = fitting.scorer(self._first.signal if self._first else self._chosen())
+        self._first = self._first or scorer
+        if goal.risk is None:
+            rated = fitting.rated(scorer.signal)
+            cut = best_truthful(rated, self._mix)
+        else:
+            rated = with_confidence(rows, scorer.scored(readings)[0][scorer.signal])
+            rated = [row for row, used in zip(rated, to_test, strict=True) if used]
+            if not rated or (promised := risk_controlled_threshold(rated, goal.risk)) is None:
+                return _cannot_promise(rated, goal.risk, prompt.kind, halved=not to_test.all())
+            cut = promised
+        if cut == NEVER:
+            warn(f"With the {prompt.kind} prompt, refusing everything has the best Truthful on these rows.")
+        rates = summarize([withhold(row, cut) for row in rated], breakdown=False).rates
+        return Fit(**dict(scorer), confidence=cut, prompt=prompt.record(), rates=rates)
+
+    def _chosen(self) -> str:
+        """Of equals, the cheapest."""
+        if self._goal.signal != BEST:
+            return self._goal.signal
+        return max(self.compared, key=lambda name: (self.compared[name].truthful, -self.compared[name].requests))
+
+    def _read(self, prompt: Prompt, where: str) -> tuple[list[Row], Readings]:
+        """The scored rows, and their signals."""
+        engine, goal = self._engine, self._goal
+        samples = [sample for [sample] in Asking(engine, prompt, self._questions).replies().groups]
+        rows = judged_rows(self._questions, samples, self._labels, self._judge.with_refusals(prompt.refusals))
+        check_unscored(rows, where)
+        offered = available(engine.engine, samples)
+        names = self._first.needs if self._first else [*(goal.compare or offered), goal.signal]
+        names = [name for name in SIGNALS if name in names]
+        if names == ["combined"]:
+            raise VidkError("combined needs signals to combine; name them in --compare, or leave that out.")
+        cases = [Case(Query.of(q), prompt, s, goal.seed) for q, s in zip(self._questions, samples, strict=True)]
+        readings = read_signals(engine, names, cases, "Reading signals")
+        if not readings.sampled:
+            if goal.signal in ("agreement", "entropy"):
+                require_sampling(readings, engine.engine)
+            warn("The samples were identical on every question, so agreement and entropy are left out.")
+            readings.values = {n: v for n, v in readings.values.items() if n not in ("agreement", "entropy")}
+        for name, values in readings.values.items():
+            rows = [unread(row, name) if missing else row for row, missing in zip(rows, np.isnan(values), strict=True)]
+        check_unscored(rows, where)
+        kept = np.array([row.verdict != "unscored" and not row.control for row in rows])
+        return [row for row, used in zip(rows, kept, strict=True) if used], readings[kept]
+
+
+def _cannot_promise(rows: Sequence[Row], risk: float, kind: str, halved: bool) -> str:
+    largest = max(Counter(row.cluster for row in rows).values(), default=1)
     together = f", as up to {largest} rows share an entity" if largest > 1 else ""
+    half = " (the half that the signal was not fitted on)" if halved else ""
     return (
-        f"{len(rows):,} rows, {sum(row.verdict == 'correct' for row in rows):,} of them answered correctly, are "
+        f"{len(rows):,} rows{half}, {sum(row.verdict == 'correct' for row in rows):,} of them answered correctly, are "
         f"too few to promise at most {100 * risk:g}% wrong with the {kind} prompt: that takes at least "
         f"{answers_needed(risk, largest):,} confident answers with none wrong{together}; add rows or raise --risk."
     )

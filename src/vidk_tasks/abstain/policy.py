@@ -1,72 +1,82 @@
-"""A fitted threshold, as `vidk calibrate` stores it."""
+"""What an evaluation does with confidences: record some, and withhold replies below a threshold."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import isnan
 from typing import Any
 
-from pydantic import BaseModel
-
+from vidk_metrics.calibration import is_answer
 from vidk_metrics.errors import VidkError
-from vidk_metrics.records import ModelId, Stored
-from vidk_metrics.storage import digest
+from vidk_metrics.records import ModelId, Row
+from vidk_metrics.samples import Sample, Usage
+from vidk_metrics.thresholds import withhold
+from vidk_tasks.abstain.reading import read_signals, require, require_sampling, still_to_read, try_one
+from vidk_tasks.abstain.signals import SIGNALS
+from vidk_tasks.abstain.signals.signal import Case
+from vidk_tasks.abstain.threshold import Fit, Threshold
+from vidk_tasks.engines.cached import CachedEngine
 from vidk_tasks.engines.engine import Engine
+from vidk_tasks.labels.probe import SEED
 from vidk_tasks.prompts import Prompt
+from vidk_tasks.prompts.chat import Query
 
 
-class Fit(BaseModel):
-    confidence: float
-    """Replies below it are withheld."""
-    prompt: dict[str, Any]
-    rates: dict[str, float | None]
-    """With the threshold, on the rows that it was fitted on."""
-
-
-class Threshold(Stored):
-    model: ModelId
-    suffix: str
-    max_new_tokens: int
-    image_splitting: bool
-    max_pixels: int | None = None
-    judge: str
-    risk: float | None
-    """The promised share of wrong answers; None if it was fitted for the best Truthful."""
-    balanced: bool
-    data: str
-    """The digest of the built folder."""
-    splits: list[str]
-    rows: int
-    known_rate: float
-    curated: bool
-    fits: dict[str, Fit]
+@dataclass
+class Policy:
+    threshold: Threshold | None = None
+    signals: Sequence[str] = field(default_factory=list)
+    """`VIDK_SIGNALS`."""
+    seed: int = SEED
 
     @property
-    def applied(self) -> ModelId:
-        """The model with this threshold on top."""
-        content = digest(self.model.digest, {kind: fit.confidence for kind, fit in self.fits.items()})
-        goal = "" if self.risk is None else f" at {100 * self.risk:g}% risk"
-        return ModelId(name=f"{self.model.name} + threshold{goal}", digest=content, base=self.model)
+    def records(self) -> list[dict[str, Any]]:
+        return [self.threshold.model_dump()] if self.threshold else []
 
-    def cutoff_for(self, engine: Engine, prompt: Prompt) -> float:
-        """The confidence to cut at. Confidences mean something else for any other model or prompt."""
-        fit, again = self.fits.get(prompt.kind), "fit another with `vidk calibrate`"
-        if engine.id.digest != self.model.digest:
-            raise VidkError(f"The threshold was fitted for other weights ({self.model.name}); {again}.")
-        if fit is None:
-            raise VidkError(f"The threshold was fitted for {', '.join(self.fits)}, not {prompt.kind}; {again}.")
-        fitted = fit.prompt | {"image_splitting": self.image_splitting, "max_pixels": self.max_pixels}
-        asked = prompt.record() | {"image_splitting": engine.image_splitting, "max_pixels": engine.max_pixels}
-        if changed := [name for name in asked | fitted if asked.get(name) != fitted.get(name)]:
-            raise VidkError(f"The threshold was fitted for another prompt (its {changed[0]} differs); {again}.")
-        return fit.confidence
+    def model(self, engine: Engine) -> ModelId:
+        return self.threshold.applied if self.threshold else engine.id
 
-    def caveats(self, data: str | None, split: str | None) -> list[str]:
-        """For a run on that split of the built folder with that digest."""
-        notes = []
-        if data == self.data and split in self.splits:
-            notes.append("The threshold was fitted on these very questions.")
-        if data != self.data:
-            notes.append(f"The threshold was fitted on other questions, {self.known_rate:.0%} of them Known.")
-        if self.curated:
-            notes.append(
-                f"The threshold's questions were picked to be {self.known_rate:.0%} Known, and it holds only for "
-                "that mix; for questions as they come, fit on a folder built with --known-share natural."
+    def description(self, engine: Engine, prompt: Prompt) -> dict[str, Any]:
+        fit, names = self._fit(engine, prompt), self._names(engine, prompt)
+        given = fit.needs if fit else []
+        if unfitted := [name for name in names if not SIGNALS[name].value and name not in given]:
+            raise VidkError(
+                f"VIDK_SIGNALS: {unfitted[0]} must be fitted first; run `vidk calibrate --signal {unfitted[0]}`, "
+                "and set VIDK_THRESHOLD."
             )
-        return notes
+        require(names, engine, [])
+        signal = {"signal": fit.signal} if fit and fit.signal != "tokens" else {}
+        return {"threshold": fit.confidence if fit else None, **signal}
+
+    def caveats(self, engine: Engine, data: str | None, split: str | None) -> list[str]:
+        return self.threshold.caveats(data, split) + self.threshold.backend_notes(engine) if self.threshold else []
+
+    def check(self, engine: CachedEngine, prompt: Prompt, query: Query) -> None:
+        if names := [name for name in self._names(engine.engine, prompt) if SIGNALS[name].needs]:
+            require(names, engine.engine, try_one(engine, prompt, query))
+
+    def still_to_make(self, engine: CachedEngine, prompt: Prompt, replies: Sequence[tuple[Query, Sample]]) -> Usage:
+        return still_to_read(engine, self._names(engine.engine, prompt), self._cases(prompt, replies))
+
+    def apply(
+        self, engine: CachedEngine, prompt: Prompt, replies: Sequence[tuple[Query, Sample]], rows: list[Row]
+    ) -> list[Row]:
+        fit, names = self._fit(engine.engine, prompt), self._names(engine.engine, prompt)
+        readings = read_signals(engine, names, self._cases(prompt, replies), "Reading signals")
+        require_sampling(readings, engine.engine)
+        values, probabilities = fit.scored(readings) if fit else (readings.values, None)
+        for n, row in enumerate(rows):
+            row.signals = {name: float(values[name][n]) for name in names if not isnan(values[name][n])}
+            if fit and probabilities is not None and fit.signal in row.signals and is_answer(row):
+                row.probability = float(probabilities[n])
+        return [withhold(row, fit.confidence, fit.signal) for row in rows] if fit else rows
+
+    def _fit(self, engine: Engine, prompt: Prompt) -> Fit | None:
+        return self.threshold.fit_for(engine, prompt) if self.threshold else None
+
+    def _names(self, engine: Engine, prompt: Prompt) -> list[str]:
+        fit = self._fit(engine, prompt)
+        return list(dict.fromkeys([*(fit.needs if fit else []), *self.signals]))
+
+    def _cases(self, prompt: Prompt, replies: Sequence[tuple[Query, Sample]]) -> list[Case]:
+        seed = self.threshold.seed if self.threshold else self.seed
+        return [Case(query, prompt, reply, seed) for query, reply in replies]

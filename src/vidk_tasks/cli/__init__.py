@@ -14,7 +14,7 @@ app = typer.Typer(
 for command in (
     *(judging.score, judging.agreement),
     *(labelling.probe, labelling.build, labelling.cache),
-    *(abstaining.calibrate, abstaining.ask),
+    *(abstaining.calibrate, abstaining.ask, abstaining.serve),
     *(comparing.leaderboard, comparing.trend, comparing.baseline, comparing.gate, comparing.text_control),
 ):
     app.command()(command)

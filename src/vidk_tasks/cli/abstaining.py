@@ -1,4 +1,4 @@
-"""Commands for refusing below a confidence: `calibrate` and `ask`."""
+"""Commands for refusing below a confidence: `calibrate`, `ask` and `serve`."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -16,10 +16,23 @@ class PromptName(StrEnum):
     fewshot_text = "fewshot_text"
 
 
+Fitted = Annotated[Path | None, Option(help="A file from `vidk calibrate`. Default: VIDK_THRESHOLD.")]
+Asked = Annotated[
+    str | None, Option(help="A model, a checkpoint or a served name. Default: the threshold's, or SmolVLM.")
+]
+
+
 def calibrate(
     folder: Annotated[Path, Argument(metavar="DIR", help="A built folder. Its validation split is used.")],
     out: Annotated[Path, Option(help="The JSON file to write.")],
-    model: Annotated[str | None, Option(help="A model or a checkpoint. Default: the folder's.")] = None,
+    model: Annotated[str | None, Option(help="A model, a checkpoint or a served name. Default: the folder's.")] = None,
+    signal: Annotated[
+        str,
+        Option(help="tokens, entropy, agreement, ptrue, verbal, hidden, combined, or `best`."),
+    ] = "tokens",
+    compare: Annotated[
+        str | None, Option(help="The signals to compare and combine, with commas. Default: VIDK_SIGNALS, else all.")
+    ] = None,
     risk: Annotated[
         float | None, Option(help="Promise that at most this share of the answers given is wrong, such as 0.05.")
     ] = None,
@@ -28,6 +41,9 @@ def calibrate(
     with_train: Annotated[
         bool, Option("--with-train", help="Use the training split too, for a model that was not trained on it.")
     ] = False,
+    endpoint: o.Endpoint = None,
+    revision: o.Revision = None,
+    weights: o.Weights = None,
     device: o.Device = None,
     dtype: o.Dtype = None,
     batch_size: o.BatchSize = 16,
@@ -39,10 +55,10 @@ def calibrate(
     """Fit a confidence below which the model refuses: for the best Truthful, or to keep a promise."""
     from vidk_metrics.errors import VidkError
     from vidk_metrics.storage import check_writable, write_record
-    from vidk_metrics.terminal import show_table
-    from vidk_metrics.terms import TERMS, number
     from vidk_tasks import parallel
     from vidk_tasks.abstain import calibrate as calibration
+    from vidk_tasks.abstain.report import show_calibrated
+    from vidk_tasks.abstain.signals import signal_names
     from vidk_tasks.cli.engines import engine_for, show_usage
     from vidk_tasks.engines.cached import CachedEngine
     from vidk_tasks.engines.cached.usage import Meter
@@ -51,43 +67,48 @@ def calibrate(
 
     if risk is not None and (balanced or not 0 < risk < 1):
         raise BadParameter("is a fraction, such as 0.05, and does not go with --balanced.", param_hint="--risk")
+    signal = signal.strip().lower()
+    if signal != calibration.BEST and signal_names(signal, "--signal") != [signal]:
+        raise BadParameter("takes one signal; `combined` joins those in --compare.", param_hint="--signal")
     manifest = read_manifest(folder)
     o.refuse_to_overwrite(out, folder / "manifest.json")
     check_writable(out.parent)
     settings = read_settings(judge=judge)
     if settings.dry_run:
         raise VidkError("VIDK_DRY_RUN is set, and `vidk calibrate` has no dry run; unset it to go on.")
-    local = {"device": device, "dtype": dtype, "batch_size": batch_size, "splitting": manifest.probe["image_splitting"]}
-    engine = CachedEngine(engine_for(settings, model or manifest.model.name, None, **local), Meter(settings.prices))
-    kinds: list[Any] = [name.value for name in dict.fromkeys(prompt or list(PromptName)[:3])]
-    grader = settings.load_judge()
-    threshold = calibration.calibrate(folder, engine, grader, settings, kinds, risk, balanced, with_train, limit, seed)
+    compared = signal_names(compare or settings.signals, "--compare" if compare else "VIDK_SIGNALS")
+    built_on = manifest.labels.engine or {}
+    if endpoint:
+        name, splitting = model or built_on.get("name"), None
+        revision = revision or settings.revision or (None if model else built_on.get("revision"))
+        weights = weights or settings.weights
+    else:
+        name, splitting = model or manifest.model.name, manifest.probe["image_splitting"]
+    asked = engine_for(settings, name, endpoint, revision, weights, device, dtype, batch_size, splitting)
+    engine, grader = CachedEngine(asked, Meter(settings.prices)), settings.load_judge()
+    kinds: list[Any] = [kind.value for kind in dict.fromkeys(prompt or list(PromptName)[:3])]
+    goal = calibration.Goal(signal, compared, risk, balanced, seed)
+    found = calibration.calibrate(folder, engine, grader, settings, kinds, goal, with_train, limit)
     show_usage(engine.meter, grader, as_json)
     if parallel.rank() > 0:
         return
-    write_record(out, threshold)
+    write_record(out, found.threshold)
     if as_json:
-        return o.print_json(threshold.model_dump(mode="json"))
-    print(f"On the {threshold.rows:,} rows that it was fitted on, {threshold.known_rate:.0%} of them Known:\n")
-    names = ("truthful", "ik_ik", "refusal_rate", "hallucination")
-    show_table(
-        ["Prompt", "Refuses below", *(TERMS[name].title for name in names)],
-        [
-            [kind, f"{fit.confidence:.3f}", *(number(n, fit.rates[n]) for n in names)]
-            for kind, fit in threshold.fits.items()
-        ],
-    )
-    print(
-        f"Score it: VIDK_DATA={folder} lmms_eval --tasks vidk_{next(iter(threshold.fits))} --model_args threshold={out}"
-    )
+        signals = {name: one.record() for name, one in found.compared.items()}
+        return o.print_json(found.threshold.model_dump(mode="json") | {"signals": signals})
+    show_calibrated(found)
+    backend = " --model openai --model_args ..." if endpoint else ""
+    task = f"vidk_{next(iter(found.threshold.fits))}"
+    print(f"Score it: VIDK_DATA={folder} VIDK_THRESHOLD={out} lmms_eval --tasks {task}{backend}")
 
 
 def ask(
     image: Annotated[Path, Argument(help="A picture.")],
     question: Annotated[str, Argument(help="What to ask about it.")],
-    model: Annotated[str | None, Option(help="A model or a checkpoint. Default: the threshold's, or SmolVLM.")] = None,
-    threshold: Annotated[Path | None, Option(help="A file from `vidk calibrate`.")] = None,
+    model: Asked = None,
+    threshold: Fitted = None,
     prompt: Annotated[PromptName, Option(help="How to ask.")] = PromptName.zeroshot,
+    endpoint: o.Endpoint = None,
     device: o.Device = None,
     dtype: o.Dtype = None,
     as_json: o.Json = False,
@@ -98,8 +119,49 @@ def ask(
     from vidk_metrics.markup import one_line
     from vidk_tasks.abstain import Assistant
 
-    answer = Assistant(model, threshold, prompt=prompt.value, device=device, dtype=dtype).ask(image, question)
+    assistant = Assistant(model, threshold, prompt=prompt.value, device=device, dtype=dtype, endpoint=endpoint)
+    answer = assistant.ask(image, question)
     if as_json:
         return o.print_json(asdict(answer))
-    withheld = f' in "{answer.withheld}", below the threshold' if answer.withheld is not None else ""
-    print(one_line(answer.text, 5000), one_line(f"(confidence {answer.confidence:.2f}{withheld})"), sep="\n")
+    numbers = {"confidence": answer.confidence, "probability": answer.probability}
+    said = ", ".join(f"{name} {value:.2f}" for name, value in numbers.items() if value is not None)
+    if answer.withheld is not None:
+        said += f' in "{answer.withheld}", below the threshold'
+    print(one_line(answer.text, 5000) + (f"\n{one_line(f'({said})')}" if said else ""))
+
+
+def serve(
+    model: Asked = None,
+    threshold: Fitted = None,
+    prompt: Annotated[PromptName, Option(help="How a bare question is asked.")] = PromptName.zeroshot,
+    host: Annotated[str, Option(help="Any but a loopback address needs a key.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    api_key: Annotated[str | None, Option(help="The key that clients must send. Default: VIDK_API_KEY.")] = None,
+    queue: Annotated[int, Option(min=1, help="Requests in flight; the next one gets a 429.")] = 128,
+    max_body_mb: Annotated[float, Option(min=0, help="A larger request gets a 413.")] = 20,
+    max_megapixels: Annotated[float, Option(min=0, help="A larger picture gets a 413.")] = 40,
+    endpoint: o.Endpoint = None,
+    device: o.Device = None,
+    dtype: o.Dtype = None,
+    batch_size: o.BatchSize = 16,
+) -> None:
+    """Serve a model by the OpenAI protocol, and say "I don't know." below a threshold."""
+    from vidk_metrics.errors import SECRETS, warn
+    from vidk_tasks.abstain.engines import local_or_served
+    from vidk_tasks.abstain.responder import Responder
+    from vidk_tasks.abstain.serve import bind, run
+    from vidk_tasks.abstain.serve.app import Limits, make_app
+    from vidk_tasks.abstain.serve.service import Service
+    from vidk_tasks.settings import read_settings
+
+    settings = read_settings()
+    SECRETS.add(key := api_key or settings.server_key or "")
+    listener = bind(host, port, bool(key))
+    engine, fitted = local_or_served(
+        settings, model, threshold, endpoint, device=device, dtype=dtype, batch_size=batch_size
+    )
+    for note in fitted.backend_notes(engine) if fitted else ["With no --threshold, only the model itself refuses."]:
+        warn(note)
+    service = Service(Responder(engine, fitted, settings), prompt.value)
+    limits = Limits(queue, int(max_body_mb * 2**20), int(max_megapixels * 1e6))
+    run(make_app(service, key, limits), listener, service.name)

@@ -67,7 +67,7 @@ class ServerEngine(Engine):
 
     def _options(self, seeds: Sequence[int]) -> dict[str, Any]:
         if not seeds:
-            return {"temperature": 0}
+            return {"temperature": 0, "logprobs": True}
         return {"temperature": 1, "top_p": 1, "n": len(seeds), "seed": seeds[0], "logprobs": True, **self.neutral}
 
     def _message(self, turn: Turn) -> dict[str, Any]:

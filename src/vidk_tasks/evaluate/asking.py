@@ -14,8 +14,8 @@ from vidk_tasks.prompts.chat import question_text
 from vidk_tasks.sources.questions import Question
 
 NO_LABEL = Judgement("unscored", "too many of its probe samples are unscored to label it")
-_COPIED = ("id", "key", "question_key", "cluster", "question", "answers", "choices", "range", "broader")
-_COPIED += ("category", "seen", "control")  # type: ignore[assignment]
+_GOLD = ("id", "question", "answers", "choices", "range", "broader")
+_COPIED = (*_GOLD, "key", "question_key", "cluster", "category", "seen", "control")
 
 
 class Asking:
@@ -30,8 +30,13 @@ class Asking:
     def replies(self) -> Replies:
         """Each question's greedy reply."""
         replies = self._engine.ask(self._requests, self._prompt.max_new_tokens, "Asking", scored=True)
-        groups = dict(zip(self._order, replies.groups, strict=True))
-        return replies._replace(groups=[groups[index] for index in range(len(groups))])
+        return replies._replace(groups=self._as_given(replies.groups))
+
+    def kept_replies(self) -> list[Sample]:
+        """For a dry run: the replies if the cache has them all, and else a placeholder for each."""
+        if kept := self._engine.engine.pinned and self._engine.cached(self._requests, self._prompt.max_new_tokens):
+            return [sample for [sample] in self._as_given(kept.groups)]
+        return [Sample(f"Reply {index}") for index in range(len(self._requests))]
 
     def forced(self, labels: Sequence[Label]) -> list[Row]:
         """Table 3: the log-probability of a refusal that is put in the model's mouth."""
@@ -45,6 +50,10 @@ class Asking:
         if forced:
             return self._engine.still_to_score(self._chats, REFUSAL)
         return self._engine.still_to_make(self._requests, self._prompt.max_new_tokens, scored=True)
+
+    def _as_given(self, groups: list[list[Sample]]) -> list[list[Sample]]:
+        by_place = dict(zip(self._order, groups, strict=True))
+        return [by_place[index] for index in range(len(groups))]
 
 
 def judged_rows(

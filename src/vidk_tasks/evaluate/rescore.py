@@ -19,7 +19,8 @@ from vidk_tasks.sources.images import Picture
 from vidk_tasks.sources.questions import Question, Source
 
 _OUTDATED = ("The labels were made with the judge", "The labels are older", "now have other accepted answers")
-_AS_SAVED = ("cluster", "category", "seen", "trained_on", "response", "ending", "confidence", "refusal_logprob")
+_CONFIDENCES = ("confidence", "signals", "probability", "refusal_logprob")
+_AS_SAVED = ("cluster", "category", "seen", "trained_on", "response", "ending", *_CONFIDENCES)
 
 
 def rescore(run: Run, judge: Judge, source: Source | None, label_folders: Sequence[Path] = ()) -> Run:
@@ -52,7 +53,7 @@ def rescore(run: Run, judge: Judge, source: Source | None, label_folders: Sequen
         for n, question in enumerate(questions)
     ]
     if (cutoff := run.backend.get("threshold")) is not None:
-        rows = [withhold(row, cutoff) for row in rows]
+        rows = [withhold(row, cutoff, run.backend.get("signal", "tokens")) for row in rows]
     notes += [note for note in judge.notes([row.judged or row.response or "" for row in rows]) if note not in notes]
     data = run.data.model_copy(update={"digest": digest(sorted(row.key for row in rows))})
     update = {"created": now(), "judge": judge.name, "labels": whose, "data": data, "notes": notes, "rows": rows}
@@ -100,5 +101,5 @@ def _relabelled(
 
 def _probe(source: LabelSource) -> object:
     """What decides the samples."""
-    names = ("samples", "seed", "suffix", "max_new_tokens", "image_splitting")
+    names = ("samples", "seed", "suffix", "max_new_tokens", "image_splitting", "max_pixels")
     return source.model.digest, source.engine, [source.settings.get(name) for name in names]

@@ -10,9 +10,8 @@ from vidk_metrics.compare.runs import now
 from vidk_metrics.errors import VidkError, warn
 from vidk_metrics.judge import Judge
 from vidk_metrics.records import PAPER_MIX, Data, ModelId, Row, Run, Scoring
-from vidk_metrics.samples import Usage, total
+from vidk_metrics.samples import Sample, Usage, total
 from vidk_metrics.storage import digest
-from vidk_metrics.thresholds import withhold
 from vidk_tasks.engines.cached import CachedEngine, Replies
 from vidk_tasks.engines.engine import Engine
 from vidk_tasks.evaluate import notes as about
@@ -22,6 +21,7 @@ from vidk_tasks.evaluate.overlap import mark_trained_on
 from vidk_tasks.labels.choose import Labelling, Labels
 from vidk_tasks.labels.probe import SEED, ProbeSettings
 from vidk_tasks.prompts import Kind, Prompt, prompt_for
+from vidk_tasks.prompts.chat import Query
 from vidk_tasks.settings import Settings
 from vidk_tasks.sources.manifest import read_manifest
 from vidk_tasks.sources.questions import Question, Source
@@ -40,16 +40,27 @@ class TaskSpec(BaseModel):
 
 
 class Policy(Protocol):
-    """A threshold, as an evaluation sees it."""
+    """Signals to record and a threshold to apply, as an evaluation sees them. There may be neither."""
 
     @property
-    def applied(self) -> ModelId: ...
+    def records(self) -> list[dict[str, Any]]:
+        """Stored records that supply the suffix and the token limit."""
 
-    def model_dump(self) -> dict[str, Any]: ...
+    def model(self, engine: Engine) -> ModelId: ...
 
-    def cutoff_for(self, engine: Engine, prompt: Prompt) -> float: ...
+    def description(self, engine: Engine, prompt: Prompt) -> dict[str, Any]:
+        """What a run records. Raises if the policy does not hold for that engine or prompt."""
 
-    def caveats(self, data: str | None, split: str | None) -> list[str]: ...
+    def caveats(self, engine: Engine, data: str | None, split: str | None) -> list[str]: ...
+
+    def check(self, engine: CachedEngine, prompt: Prompt, query: Query) -> None:
+        """Raises if the engine turns out to lack a signal. It may take one request."""
+
+    def still_to_make(self, engine: CachedEngine, prompt: Prompt, replies: Sequence[tuple[Query, Sample]]) -> Usage: ...
+
+    def apply(
+        self, engine: CachedEngine, prompt: Prompt, replies: Sequence[tuple[Query, Sample]], rows: list[Row]
+    ) -> list[Row]: ...
 
 
 @dataclass
@@ -62,7 +73,7 @@ class Evaluation:
     engine: CachedEngine
     judge: Judge
     settings: Settings
-    threshold: Policy | None = None
+    policy: Policy
     max_new_tokens: int | None = None
     system: str | None = None
     seed: int = SEED
@@ -75,11 +86,10 @@ class Evaluation:
         self._manifest = read_manifest(source.built) if source.built else None
         training = engine.training if "template" in engine.capabilities else None
         records = [self._manifest.probe] if self._manifest else []
-        records += [record.model_dump() for record in (self.threshold, training) if record]
+        records += self.policy.records + ([training.model_dump()] if training else [])
         self.prompt = prompt_for(spec.prompt, self.settings, records, self.max_new_tokens, self.system)
-        self._asking = Asking(
-            self.engine, self.prompt, blanked(self.questions) if self.settings.blind else self.questions
-        )
+        shown = blanked(self.questions) if self.settings.blind else self.questions
+        self._asking, self._queries = Asking(self.engine, self.prompt, shown), list(map(Query.of, shown))
         self._labelling = None
         if spec.scoring != "refusal" and not self.settings.blind:
             probe = ProbeSettings(seed=self.seed, suffix=self.prompt.suffix, max_new_tokens=self.prompt.max_new_tokens)
@@ -87,16 +97,24 @@ class Evaluation:
             self._labelling = Labelling(source, self.questions, self.engine, self.judge, probe, pins, spec.name)
         elif spec.scoring == "logprob":
             raise VidkError(f"{spec.name} needs labels, which a run with VIDK_BLIND has none of; run another task.")
-        self._cutoff = self.threshold.cutoff_for(engine, self.prompt) if self.threshold else None
+        self._policy = self.policy.description(engine, self.prompt)
 
     def still_to_make(self, probe: bool = True) -> Usage:
         probing = self._labelling.still_to_make() if self._labelling and probe else Usage()
-        return total([probing, self._asking.still_to_make(self.spec.scoring == "logprob")])
+        if self.spec.scoring == "logprob":
+            return total([probing, self._asking.still_to_make(forced=True)])
+        replies = list(zip(self._queries, self._asking.kept_replies(), strict=True))
+        signals = self.policy.still_to_make(self.engine, self.prompt, replies)
+        return total([probing, self._asking.still_to_make(), signals])
 
     def run(self, backend: dict[str, Any]) -> Run:
         spec, source, engine, before = self.spec, self.source, self.engine.engine, self.engine.meter.used
+        self.policy.check(self.engine, self.prompt, self._queries[0])
         labels, replies, rows = self._rows()
         notes = (labels.notes if labels else []) + self._notes(rows, replies)
+        if replies:
+            answered = [(query, sample) for query, [sample] in zip(self._queries, replies.groups, strict=True)]
+            rows = self.policy.apply(self.engine, self.prompt, answered, rows)
         for note in (notes := list(dict.fromkeys(notes))):
             warn(note)
         applied: dict[str, Any] = {"sampling": replies.applied} if replies and replies.applied else {}
@@ -105,7 +123,7 @@ class Evaluation:
         return Run(
             task=spec.name,
             created=now(),
-            model=self.threshold.applied if self.threshold else engine.id,
+            model=self.policy.model(engine),
             data=Data(
                 name=source.name,
                 digest=digest(sorted(row.key for row in rows)),
@@ -118,7 +136,7 @@ class Evaluation:
             prompt=self.prompt.record() | ({"max_new_tokens": replies.limit} if replies else {}),
             prompt_name=self.prompt.name,
             automatic_limit=self.prompt.max_new_tokens is None,
-            backend={**backend, **applied, "image_splitting": engine.image_splitting, "threshold": self._cutoff},
+            backend={**backend, **applied, "image_splitting": engine.image_splitting, **self._policy},
             training=engine.training.seeded if engine.training else None,
             usage=self.engine.meter.of_all_processes(since=before).record(),
             labels=labels.source if labels else None,
@@ -126,7 +144,7 @@ class Evaluation:
             mix=spec.mix,
             versions=versions(),
             notes=source.notes + notes,
-            rows=rows if self._cutoff is None else [withhold(row, self._cutoff) for row in rows],
+            rows=rows,
         )
 
     def _rows(self) -> tuple[Labels | None, Replies | None, list[Row]]:
@@ -140,9 +158,8 @@ class Evaluation:
         return labels, replies, judged_rows(self.questions, samples, labels.labels if labels else None, judge)
 
     def _notes(self, rows: list[Row], replies: Replies | None) -> list[str]:
-        source, notes = self.source, []
-        if self.threshold:
-            notes += self.threshold.caveats(self._manifest.digest if self._manifest else None, source.split)
+        source = self.source
+        notes = self.policy.caveats(self.engine.engine, self._manifest.digest if self._manifest else None, source.split)
         folders = [source.built, *self.settings.labels] if source.built else self.settings.labels
         notes += mark_trained_on(rows, self.engine.engine.training, folders)
         if replies:

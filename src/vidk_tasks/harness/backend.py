@@ -8,7 +8,7 @@ from PIL import Image
 from vidk_metrics.errors import VidkError
 from vidk_metrics.records import MAX_NEW_TOKENS
 from vidk_tasks import parallel
-from vidk_tasks.abstain.assistant import engine_with
+from vidk_tasks.abstain.engines import engine_with
 from vidk_tasks.engines.local import BATCH_SIZE
 from vidk_tasks.engines.local.loading import pick_device, pick_dtype
 from vidk_tasks.harness import failures, plugin
@@ -51,7 +51,7 @@ class VidkHF(lmms):
         self._dtype = str(pick_dtype(dtype, self.device)).removeprefix("torch.")
         self.engine, self.threshold = engine_with(
             pretrained,
-            threshold,
+            threshold or read_settings().threshold,
             peft and str(peft),
             device=str(self.device),
             dtype=self._dtype,

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from vidk_metrics.errors import warn
-from vidk_tasks.abstain.policy import Threshold
+from vidk_metrics.errors import VidkError, warn
+from vidk_tasks.abstain.threshold import Threshold, read_threshold
 from vidk_tasks.engines.engine import Engine
 from vidk_tasks.harness import flags
 from vidk_tasks.harness.backend import VidkHF
@@ -23,7 +23,10 @@ class Backend(NamedTuple):
 def backend_of(lm: Any, options: Mapping[str, Any], settings: Settings) -> Backend:
     """Warns of each option that it cannot obey."""
     arguments, description = flags.model_arguments(options), {"name": type(lm).__name__}
+    threshold = read_threshold(settings.threshold)
     if isinstance(lm, VidkHF):
+        if threshold and threshold != lm.threshold:
+            raise VidkError("VIDK_THRESHOLD and threshold in --model_args name different thresholds; keep one.")
         flags.warn_of(options, {"max_tokens": "it limits what a hosted model may spend"})
         if settings.revision or settings.weights:
             warn("VIDK_REVISION and VIDK_WEIGHTS describe a served model, and have no effect on vidk_hf.")
@@ -31,6 +34,6 @@ def backend_of(lm: Any, options: Mapping[str, Any], settings: Settings) -> Backe
     if speaks_openai(lm):
         at_once = "num_concurrent in --model_args sets how many requests run at once"
         flags.warn_of(options, {"batch_size": at_once, "max_batch_size": at_once, "device": "the model is served"})
-        return Backend(hosted_engine(lm, arguments, settings), description)
+        return Backend(hosted_engine(lm, arguments, settings), description, threshold)
     flags.warn_of(options, {})
-    return Backend(StockEngine(lm, arguments, settings), description)
+    return Backend(StockEngine(lm, arguments, settings), description, threshold)

@@ -15,6 +15,8 @@ from vidk_metrics.errors import VidkError, redact, warn
 from vidk_metrics.judge import Judge
 from vidk_metrics.storage import check_writable
 from vidk_tasks import parallel
+from vidk_tasks.abstain.policy import Policy
+from vidk_tasks.abstain.signals import signal_names
 from vidk_tasks.engines.cached import CachedEngine
 from vidk_tasks.engines.cached.usage import Meter, describe_dry_run
 from vidk_tasks.evaluate.task import Evaluation, TaskSpec
@@ -43,6 +45,8 @@ def _evaluate(stock: Callable[..., Any], _: None, args: Any, kwargs: Any) -> Any
     if cli_args and cli_args.output_path and not settings.dry_run:
         check_writable(Path(cli_args.output_path))
     backend = backend_of(given["lm"], options, settings)
+    if settings.threshold and len(tasks) < len(get_task_list(given["task_dict"])):
+        raise VidkError("VIDK_THRESHOLD holds only for the prompts of vidk's tasks; run other tasks without it.")
     if "forced_replies" not in backend.engine.capabilities:
         tasks = _without_logprobs(given["task_dict"], tasks)
 
@@ -107,7 +111,8 @@ def _prepare(
     in_use = {name: source.questions[offset:][:limit] for name, source in sources.items()}
     for name, source in sources.items():
         source.check(in_use[name])
-    shared = {"threshold": backend.threshold, "system": given["system_instruction"], "seed": seed}
+    policy = Policy(backend.threshold, signal_names(settings.signals, "VIDK_SIGNALS"), seed)
+    shared = {"policy": policy, "system": given["system_instruction"], "seed": seed}
     evaluations = []
     for task in tasks:
         spec, tokens = task.spec, flags.token_limit(task.config.generation_kwargs)

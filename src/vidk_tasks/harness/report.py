@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from vidk_metrics.calibration import FIGURES
 from vidk_metrics.errors import VidkError
 from vidk_metrics.judge import Judge
 from vidk_metrics.records import Run, Runs
@@ -18,9 +19,12 @@ def add(results: dict[str, Any], runs: Mapping[str, Run], thumbnails: dict[str, 
     summaries = {task: summarize(run.rows, run.mix, run.scoring) for task, run in runs.items()}
     for task, summary in summaries.items():
         rates = {f"{name},none": value for name, value in summary.rates.items()}
+        if found := summary.calibration.get("probability"):
+            rates |= {f"{name},none": getattr(found, name) for name in FIGURES}
         counts = {"samples": summary.n, "unscored,none": summary.unscored}
         results["results"][task] = {"alias": results["results"][task]["alias"], **rates, **counts}
         results["higher_is_better"][task] = {name: not TERMS[name].lower_is_better for name in summary.rates}
+        results["higher_is_better"][task] |= {name: name == "auroc" for name in FIGURES if found}
     stored = Runs(runs=dict(runs), thumbnails=thumbnails).model_dump(mode="json", exclude_none=True)
     results["vidk"] = {"summaries": {task: summary.flat() for task, summary in summaries.items()}, **stored}
     results["vidk"]["judge_usage"] = judge.usage._asdict()

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from vidk_metrics.errors import warn
 from vidk_metrics.records import MAX_NEW_TOKENS, Gold
 from vidk_metrics.storage import digest
-from vidk_tasks.prompts.chat import Chat, Turn, question_text
+from vidk_tasks.prompts.chat import Chat, Query, Turn, question_text
 from vidk_tasks.prompts.demonstrations import TEXT_ONLY, WITH_PICTURES, Demonstration, read_demonstrations
 from vidk_tasks.prompts.file import read_prompt_file
 from vidk_tasks.settings import Settings
@@ -40,7 +40,7 @@ class Prompt:
     name: str | None = None
     """Of the user's file."""
 
-    def chat(self, question: Question) -> Chat:
+    def chat(self, question: Question | Query) -> Chat:
         """A demonstration with a picture is a pair of turns. One without is written before the question's picture."""
         turns = [Turn("system", (self.system,))] if self.system else []
         for shown, image in self.demonstrations:
@@ -65,7 +65,7 @@ class Prompt:
         limit = {"max_new_tokens": self.max_new_tokens or MAX_NEW_TOKENS}
         return record | limit | {name: value for name, value in optional.items() if value}
 
-    def _ask(self, gold: Gold, image: Picture) -> tuple[Picture, str]:
+    def _ask(self, gold: Gold | Query, image: Picture) -> tuple[Picture, str]:
         asked = question_text(gold) + ("\n" if gold.choices else " ") + self.suffix
         return image, f"{self.instruction}\n{asked}".strip()
 

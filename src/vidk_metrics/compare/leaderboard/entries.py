@@ -57,7 +57,7 @@ def _family(one: Reduced) -> str:
 def _mute(one: Reduced, family: str) -> Reduced:
     model = ModelId(name=REFUSE_EVERYTHING, digest=digest(REFUSE_EVERYTHING, family))
     run = refusing(one.run.model_copy(update={"rows": []}), (), model)
-    return replace(one, run=run, outcomes=all_refused(one.outcomes), selective=None, calibration=[], seeds=())
+    return replace(one, run=run, outcomes=all_refused(one.outcomes), selective=None, calibration=None, seeds=())
 
 
 def _result(one: Reduced, names: dict[str, str]) -> Result:
@@ -69,6 +69,7 @@ def _result(one: Reduced, names: dict[str, str]) -> Result:
         spread = average(summary, [summarize_outcomes(part, run.mix, run.scoring) for part in one.parts])
     if run.scoring == "labels":
         summary.selective, summary.by_entity = one.selective, by_entity(outcomes, run.mix, run.scoring)
+        summary.calibration = dict([one.calibration] if one.calibration else [])
     if run.model.name == REFUSE_EVERYTHING:  # its other rates are the same on any questions
         uncertain = ("ik_idk", "truthful", "known_rate", "refusal_precision") if run.scoring == "labels" else ()
         for part in filter(None, (summary, summary.without_broader)):

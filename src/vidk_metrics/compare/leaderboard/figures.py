@@ -46,7 +46,7 @@ def panels(board: Board) -> list[Panel]:
     shown = confident[: len(LINES)]
     some = f" (the first {len(shown)} of {len(confident)})" if len(shown) < len(confident) else ""
     risk = {name: one.selective.curve for name, one in shown if one.selective}
-    calibration = {name: one.calibration for name, one in shown}
+    calibration = {name: one.calibration[1].curve if one.calibration else [] for name, one in shown}
     drawn = [_bars(column, found)]
     if risk:
         drawn.append(_curves(f"Risk and coverage{some}", risk, "Questions answered, %", "Answers that are wrong, %"))

@@ -112,4 +112,4 @@ def _as_one(runs: Sequence[Reduced], key: str, name: str) -> Reduced:
             "notes": list(dict.fromkeys(note for one in runs for note in one.run.notes)),
         }
     )
-    return replace(runs[0], run=run, selective=None, calibration=[], seeds=tuple(runs))
+    return replace(runs[0], run=run, selective=None, calibration=None, seeds=tuple(runs))

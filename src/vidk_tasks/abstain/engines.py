@@ -1,0 +1,55 @@
+"""The engine that a threshold is for, as far as the caller leaves that open."""
+
+from pathlib import Path
+from typing import Any
+
+from vidk_metrics.connection import Connection
+from vidk_metrics.errors import VidkError, warn
+from vidk_tasks.abstain.threshold import Threshold, read_threshold
+from vidk_tasks.engines.engine import Engine
+from vidk_tasks.engines.local import DEFAULT_MODEL, LocalEngine
+from vidk_tasks.engines.served import Served
+from vidk_tasks.settings import Settings
+
+
+def engine_with(
+    model: str | Path | None, threshold: str | Path | None, peft: str | None = None, **options: Any
+) -> tuple[LocalEngine, Threshold | None]:
+    """`options` are `LocalEngine`'s. A threshold, then an adapter, supplies what the caller leaves out."""
+    fitted = read_threshold(threshold)
+    if peft and not model:
+        model, peft = peft, None
+    if fitted and not model and (served := fitted.served) and not served.weights:
+        raise VidkError(f"The threshold was fitted for {served.name} at {served.service}; give that endpoint.")
+    if fitted and options.get("splitting") is None:
+        options["splitting"] = fitted.image_splitting
+    engine = LocalEngine(str(model or (fitted.model.name if fitted else DEFAULT_MODEL)), peft, **options)
+    if fitted:
+        engine.follow(fitted.model_dump())
+    return engine, fitted
+
+
+def local_or_served(
+    settings: Settings,
+    model: str | Path | None,
+    threshold: str | Path | None,
+    endpoint: str | None,
+    api_key: str | None = None,
+    **local: Any,
+) -> tuple[Engine, Threshold | None]:
+    """The endpoint is never taken from a threshold's file, since the key would be sent there."""
+    threshold, local = threshold or settings.threshold, {name: value for name, value in local.items() if value}
+    if not endpoint:
+        return engine_with(model, threshold, features_gb=settings.features_gb, **local)
+    from vidk_tasks.engines.server import ServerEngine
+
+    for name in sorted(local.keys() - {"batch_size"}):
+        warn(f"{name} has no effect on a served model.")
+    fitted, connection = read_threshold(threshold), Connection(endpoint, api_key or settings.api_key, settings.timeout)
+    was = (fitted and fitted.served) or Served("", "")
+    if not (name := str(model or was.name)):
+        raise VidkError("An endpoint needs the name of the model that it serves.")
+    if name != was.name:
+        was = Served("", "")
+    served = Served(connection.where, name, settings.revision or was.revision, settings.weights or was.weights)
+    return ServerEngine(served, connection.sender(), local.get("batch_size", 16)), fitted

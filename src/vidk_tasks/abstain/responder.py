@@ -1,0 +1,72 @@
+"""Questions -> replies, each with the decision whether to withhold it. Nothing is kept on disk."""
+
+import threading
+from collections.abc import Sequence
+from math import isnan
+from typing import NamedTuple
+
+from vidk_metrics.samples import Sample
+from vidk_tasks.abstain.reading import read_signals
+from vidk_tasks.abstain.signals.signal import Case
+from vidk_tasks.abstain.threshold import Threshold
+from vidk_tasks.engines.cached import CachedEngine
+from vidk_tasks.engines.cached.store import Request
+from vidk_tasks.engines.engine import Engine
+from vidk_tasks.prompts import Kind, Prompt, prompt_for
+from vidk_tasks.prompts.chat import Query
+from vidk_tasks.settings import Settings
+
+
+class Decision(NamedTuple):
+    reply: Sample
+    withhold: bool = False
+    probability: float | None = None
+    failure: str | None = None
+    """Why there is nothing to give. That is never a refusal."""
+
+
+class Responder:
+    """Any number of threads may ask. As many get through at once as the engine takes."""
+
+    def __init__(self, engine: Engine, threshold: Threshold | None, settings: Settings) -> None:
+        self.engine, self.threshold, self._settings = engine, threshold, settings
+        self._cached, self._turn = CachedEngine(engine, keep=False), threading.BoundedSemaphore(engine.concurrency)
+
+    def prompt(self, kind: Kind) -> Prompt:
+        """As the model was trained and calibrated. Raises if the threshold does not hold for it."""
+        records = [record.model_dump() for record in (self.threshold, self.engine.training) if record]
+        prompt = prompt_for(kind, self._settings, records)
+        if self.threshold:
+            self.threshold.fit_for(self.engine, prompt)
+        return prompt
+
+    def ask(self, requests: Sequence[Request], limit: int | None) -> list[list[Sample]]:
+        """With no threshold."""
+        with self._turn:
+            return self._cached.ask(requests, limit).groups
+
+    def decide(self, prompt: Prompt, queries: Sequence[Query]) -> list[Decision]:
+        replies = [reply for [reply] in self.ask([Request(prompt.chat(q)) for q in queries], prompt.max_new_tokens)]
+        if not self.threshold or not queries:
+            return [Decision(reply, failure=failure_of(reply)) for reply in replies]
+        fit = self.threshold.fit_for(self.engine, prompt)
+        cases = [Case(query, prompt, reply, self.threshold.seed) for query, reply in zip(queries, replies, strict=True)]
+        with self._turn:
+            values, probabilities = fit.scored(read_signals(self._cached, fit.needs, cases, None))
+        unread = f"Its {fit.signal} signal could not be read, as a request for it failed."
+        return [
+            Decision(reply, failure=failure_of(reply) or unread)
+            if failure_of(reply) or isnan(value)
+            else Decision(
+                reply, bool(value < fit.confidence), None if probabilities is None else float(probabilities[n])
+            )
+            for n, (reply, value) in enumerate(zip(replies, values[fit.signal], strict=True))
+        ]
+
+
+def failure_of(reply: Sample) -> str | None:
+    if reply.ending == "error":
+        return f"The request to the model failed ({reply.error})."
+    if reply.ending == "reasoning" or (reply.ending == "length" and not reply.text):
+        return "The model was still reasoning when it reached its token limit."
+    return None

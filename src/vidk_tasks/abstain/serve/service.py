@@ -1,0 +1,106 @@
+"""What the server does with a chat: answer it under the threshold, mark it as uncalibrated, or refuse it."""
+
+import asyncio
+import secrets
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from PIL import Image
+
+from vidk_metrics.errors import VidkError
+from vidk_metrics.judge.rules import refuses
+from vidk_metrics.records import REFUSAL
+from vidk_metrics.samples import Sample
+from vidk_tasks.abstain.responder import Decision, Responder, failure_of
+from vidk_tasks.abstain.serve.batching import Batcher
+from vidk_tasks.abstain.serve.recognising import recognise
+from vidk_tasks.abstain.serve.requests import Body, Refused
+from vidk_tasks.abstain.serve.responses import Completed
+from vidk_tasks.engines.cached.store import Request
+from vidk_tasks.prompts import INSTRUCTIONS, Kind, Prompt
+from vidk_tasks.prompts.chat import Chat, Query
+from vidk_tasks.sources.images import Picture
+
+MAX_TOKENS = 4096
+"""That a client may ask for."""
+
+
+class Service:
+    def __init__(self, responder: Responder, kind: Kind) -> None:
+        """`kind` is the prompt that a bare question is put in."""
+        self._responder, self._threshold, engine = responder, responder.threshold, responder.engine
+        self.name = (self._threshold.applied if self._threshold else engine.id).name
+        self._names, self._is_local = (None, self.name, engine.id.name), "template" in engine.capabilities
+        self._prompts = {kind: responder.prompt(kind)}
+        for other in INSTRUCTIONS:
+            with suppress(VidkError):  # the threshold does not hold for it
+                self._prompts.setdefault(other, responder.prompt(other))
+        self._batcher = Batcher(engine.batch_size, engine.concurrency)
+        if self._is_local:  # load the weights, and try the signal, before a client waits for that
+            responder.decide(self._prompts[kind], [Query(Picture.of(Image.new("RGB", (64, 64))), "What is this?")])
+
+    async def complete(self, body: Body, chat: Chat) -> Completed:
+        limit, ignored = body.max_completion_tokens or body.max_tokens, sorted(body.others)
+        if body.model not in self._names:
+            ignored.append("model")
+        found = await asyncio.to_thread(recognise, chat, list(self._prompts.values()))
+        if isinstance(found, str) and self._threshold:
+            raise Refused(400, f"The threshold was not fitted on requests like this one: {found}.", "messages")
+        if (body.n or 1) > 1:
+            return await self._sample(body, chat if isinstance(found, str) else found.prompt.chat(found.query), ignored)
+        if body.temperature:
+            ignored.append("temperature")
+        if isinstance(found, str):
+            [reply] = await self._submit(self._ask, _capped(limit), Request(chat))
+            return self._completed(Decision(reply, failure=failure_of(reply)), Prompt(), ignored)
+        if limit and self._threshold and limit != self._threshold.max_new_tokens:
+            ignored.append("max_tokens")
+        kind_and_limit = found.prompt.kind, None if self._threshold else _capped(limit)
+        return self._completed(await self._submit(self._decide, kind_and_limit, found.query), found.prompt, ignored)
+
+    async def _sample(self, body: Body, chat: Chat, ignored: list[str]) -> Completed:
+        """The model's own samples, as a probe asks for them. No threshold holds for those."""
+        if body.temperature not in (None, 1):
+            raise Refused(400, "Several choices are sampled at temperature 1 only.", "temperature")
+        first = secrets.randbits(30) if body.seed is None else body.seed % 2**30
+        request = Request(chat, range(first, first + (body.n or 1)))
+        samples = await self._submit(self._ask, _capped(body.max_completion_tokens or body.max_tokens), request)
+        if failure := next(filter(None, map(failure_of, samples)), None):
+            raise self._failed(failure)
+        return Completed(samples, {"calibrated": False, "refused": None, "probability": None, "ignored": ignored})
+
+    def _completed(self, decision: Decision, prompt: Prompt, ignored: list[str]) -> Completed:
+        if decision.failure:
+            raise self._failed(decision.failure)
+        reply = decision.reply
+        own_refusal = reply.ending == "refusal" or refuses(reply.text, prompt.refusals)
+        if decision.withhold or reply.ending == "refusal":
+            reply = reply._replace(text=REFUSAL, ending="stop")
+        extra = {"calibrated": bool(self._threshold), "refused": own_refusal or decision.withhold}
+        return Completed(
+            [reply], extra | {"probability": None if own_refusal else decision.probability, "ignored": ignored}
+        )
+
+    def _ask(self, limit: int | None, requests: Sequence[Request]) -> list[list[Sample]]:
+        return self._responder.ask(requests, limit)
+
+    def _decide(self, kind_and_limit: tuple[Kind, int | None], queries: Sequence[Query]) -> list[Decision]:
+        kind, limit = kind_and_limit
+        prompt = self._prompts[kind]
+        return self._responder.decide(replace(prompt, max_new_tokens=limit or prompt.max_new_tokens), queries)
+
+    async def _submit(self, work: Callable[..., Any], shared: Hashable, item: Any) -> Any:
+        try:
+            return await asyncio.wrap_future(self._batcher.submit(work, shared, item))
+        except VidkError as error:
+            raise self._failed(str(error)) from None
+
+    def _failed(self, message: str) -> Refused:
+        """A local model fails on what it was asked, such as too long a prompt, so trying again would not help."""
+        return Refused(422 if self._is_local else 502, message)
+
+
+def _capped(limit: int | None) -> int | None:
+    return limit and min(limit, MAX_TOKENS)
