@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from vidk_train.settings import GrpoSettings, LossSettings, MethodSettings
+from vidk_train.settings import GrpoSettings, LossSettings, MethodSettings, SftSettings
 
 
 class Method(NamedTuple):
@@ -23,7 +23,7 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "sft": Method("Supervised fine-tuning on the chosen replies.", "sft"),
+    "sft": Method("Supervised fine-tuning on the chosen replies.", "sft", settings=SftSettings),
     "dpo": Method(
         "Direct preference optimisation, against the model that it starts from.", "dpo", pairs=True, reference=True
     ),
