@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from tqdm import tqdm
+
 from vidk_metrics.errors import VidkError, warn
 from vidk_metrics.summary import MAX_UNSCORED
 from vidk_tasks import parallel
@@ -60,5 +62,6 @@ class Monitor:
 
     def _warn_once(self, kind: str, message: str) -> None:
         if kind not in self._warned and parallel.rank() == 0:
-            warn(message)
+            with tqdm.external_write_mode():  # or it would trail the progress bar
+                warn(message)
         self._warned.add(kind)
