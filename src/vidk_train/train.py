@@ -172,6 +172,7 @@ class Job:
         every = seeded_sample(source.questions, self.limit, self.recipe.seed)
         source.questions = [q for q in every if (q.extra or {})["rejected"] or not METHODS[self.method].pairs]
         source.require_images(source.questions)
+        self.judge.corrections.require_unambiguous(source.questions)
         new_tokens = self.record.max_new_tokens if METHODS[self.method].rollouts else 0
         toward = self.record.recipe.get("soft_targets") if split == "train" else None
         targets = soft_targets(self.data, source.questions, toward) if toward else None
