@@ -113,7 +113,9 @@ def study(
     seed: Seed = None,
 ) -> None:
     """The whole paper: build, train each method, fit a threshold, score, and write report.html."""
-    from vidk_metrics.errors import warn
+    from vidk_metrics.errors import VidkError, warn
+    from vidk_tasks.abstain.calibrate import BEST
+    from vidk_tasks.abstain.signals import SIGNALS
     from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, find
     from vidk_tasks.settings import read_settings
     from vidk_train import inputs
@@ -125,11 +127,17 @@ def study(
         warn("The paper picks its questions with a selector VLM; without --selector, every row is kept.")
     if plan.study.as_in_paper and settings.judge == "rules":
         warn("The paper judges with an LLM; without --judge, the rule judge is used.")
+    if signal and signal not in (*SIGNALS, BEST):  # `calibrate` would say so only after all the training
+        raise VidkError(f'--signal: "{signal}" is not a signal; use {", ".join(SIGNALS)} or {BEST}.')
     if signal and not plan.study.thresholds:
         warn("--signal is not used, as study.thresholds names no model.")
     out, checkpoint = out.resolve(), find(model or DEFAULT_MODEL)
     suffix = plan.study.suffix if settings.suffix is None else settings.suffix
     variables = {"VIDK_DATA": str(out / "data"), "VIDK_JUDGE": settings.judge, "VIDK_SUFFIX": suffix}
+    if settings.signals:
+        variables["VIDK_SIGNALS"] = settings.signals
+    if settings.threshold:
+        warn("VIDK_THRESHOLD is not used, as the study fits its own thresholds.")
     benchmarks = {}
     for name, given in {"scienceqa": scienceqa, "vizwiz": vizwiz, "pmcvqa": pmcvqa}.items():
         data = settings.data_for(f"VIDK_{name.upper()}")

@@ -19,7 +19,7 @@ from vidk_train.config import Recipe
 from vidk_train.methods import METHODS
 
 _MODULES = {"vidk": "vidk_tasks", "vidk-train": "vidk_train", "lmms_eval": "lmms_eval"}
-_NOT_INHERITED = ("VIDK_LABELS", "VIDK_DATA_SPLIT", "VIDK_DATA_IMAGES", "VIDK_BLIND")
+_NOT_INHERITED = ("VIDK_LABELS", "VIDK_DATA_SPLIT", "VIDK_DATA_IMAGES", "VIDK_BLIND", "VIDK_THRESHOLD")
 _TRANSFER = ("zeroshot", "fewshot")
 """The prompts that the other benchmarks have tasks for."""
 
@@ -104,6 +104,7 @@ class Study:
             command = ["vidk", "calibrate", data, "--model", model, "--out", file, "--dtype", self.recipe.dtype]
             command += [f"--prompt={prompt}" for prompt in plan.prompts] + (["--with-train"] if name == "base" else [])
             command += ["--signal", self.signal] if self.signal else []
+            command += ["--compare", self.variables["VIDK_SIGNALS"]] if "VIDK_SIGNALS" in self.variables else []
             yield Stage(f"calibrate {name}", command, file, [manifest, *reads], [inputs.judge, inputs.prompts])
             scored[f"{name}-threshold"] = f"pretrained={model},threshold={file}", [*reads, file]
 

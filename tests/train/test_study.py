@@ -66,12 +66,15 @@ def test_a_judge_at_another_endpoint_repeats_every_stage_that_judges(launched, q
     assert "sft" not in again
 
 
-def test_a_signal_is_passed_on_only_when_it_is_set(launched, tiny, questions):
+def test_a_signal_is_passed_on_only_when_it_is_set(launched, tiny, questions, monkeypatch):
     plan = ("study", questions, "--model", tiny["llava"], "--out", "out", "--recipe", "cpu", "--dry-run")
     assert "--signal" not in vidk_train(*plan).out
     assert vidk_train(*plan, "--signal", "best").out.count("--signal best") == 2
     launched(questions)
     assert launched(questions, "--signal", "best") == ["calibrate base", "calibrate cpo"]
+    assert '"tokns" is not a signal' in vidk_train(*plan, "--signal", "tokns").err
+    monkeypatch.setenv("VIDK_SIGNALS", "tokens,hidden")
+    assert {"calibrate base", "score base"} <= set(launched(questions, "--signal", "best"))
 
 
 @pytest.mark.parametrize(
