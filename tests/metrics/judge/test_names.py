@@ -79,3 +79,19 @@ def test_commas(question, answer, reply, expected):
 )
 def test_formulas_and_years(question, answer, reply, expected):
     assert verdict(reply, question, answers=[answer]) == expected
+
+
+@pytest.mark.parametrize(
+    ("answers", "reply", "expected"),
+    [
+        (["Napoleon", "Napoleon I"], "Napoleon III", "wrong"),
+        (["Napoleon", "Napoleon I"], "Napoleon I think.", "correct"),
+        (["Henry", "Henry VIII"], "Henry 8", "correct"),
+        (["Bruegel", "Bruegel the Elder"], "Bruegel the Younger", "wrong"),
+        (["Notre-Dame de Paris"], "Notre-Dame de Reims", "wrong"),
+        (["Orion Nebula"], "The Horsehead Nebula in Orion", "wrong"),
+        (["Orion Nebula"], "The nebula in Orion", "correct"),
+    ],
+)
+def test_namesakes(answers, reply, expected):
+    assert verdict(reply, "Name it.", answers=answers) == expected

@@ -42,6 +42,8 @@ _CREATURES = keys_of(
 )
 _ACCESSORIES = keys_of("sharpener holder case rack cage feeder opener dispenser charger")
 """A pencil sharpener is no pencil."""
+_ORDINALS = dict(zip("I II III IV V VI VII VIII IX".split(), "123456789", strict=True))  # noqa: SIM905
+_ORDINALS |= {"Elder": "Sr", "Younger": "Jr"}
 _COMPASS = frozenset(["North", "South", "East", "West", "New", "Latin"])
 _ASKS_FOR_A_NAME = keys_of("who whom whose where city country town state architect designer person artist company")
 
@@ -68,6 +70,19 @@ def is_inside_another(span: tuple[int, int], reply: Sequence[Word], question: Se
         and any(word.key in _ASKS_FOR_A_NAME for word in question)
         and _credits_another(end, reply)
     )
+
+
+def is_a_namesake(span: tuple[int, int], reply: Sequence[Word], answers: Sequence[str]) -> bool:
+    """The alias "Napoleon" does not make Napoleon III right, where another says which one is meant."""
+    end = span[1]
+    if end >= len(reply) or reply[end].gap or reply[end].raw == "I" or not (said := _ordinal(reply[end].raw)):
+        return False
+    meant = {_ordinal(answer.split()[-1].rstrip(".")) for answer in answers if " " in answer.strip()} - {None}
+    return bool(meant) and said not in meant
+
+
+def _ordinal(word: str) -> str | None:
+    return word if word in _ORDINALS.values() else _ORDINALS.get(word)
 
 
 def continues_as_a_name(end: int, reply: Sequence[Word]) -> bool:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from vidk_metrics.judge.match import mentions
 from vidk_metrics.judge.match.codes import code_spans, is_a_code
-from vidk_metrics.judge.match.compounds import is_inside_another
+from vidk_metrics.judge.match.compounds import is_a_namesake, is_inside_another
 from vidk_metrics.judge.match.guesses import is_one_guess_of_several, is_settled_on
 from vidk_metrics.judge.match.paraphrases import loose
 from vidk_metrics.judge.match.passing import is_in_passing, is_no_title, stresses_another_year
@@ -34,6 +34,7 @@ def names(answers: Sequence[str], passage: Passage, question: Sequence[Word]) ->
         if not mentions.is_denied(span, reply, question)
         and not mentions.echoes(span, reply, question)
         and not is_inside_another(span, reply, question)
+        and not is_a_namesake(span, reply, answers)
         and not is_in_passing(span, reply, question)
         and not is_no_title(span, reply, question, answers[0])
     )

@@ -38,6 +38,8 @@ def loose(alias: str, reply: Sequence[Word], question: Sequence[Word]) -> Iterat
             continue
         if asks_for_a_name and _only_describes(wanted, reply, near):
             continue
+        if _is_only_its_place(wanted, reply, near):
+            continue
         if found == needed:
             if asked & _WHO or not _is_split_by_a_name(wanted, reply[start:end]):
                 yield start, end
@@ -64,6 +66,15 @@ def _is_part_of_a_code(word: Word, wanted: Sequence[Word]) -> bool:
 def _has_another_numeral(alias: str, reply: Sequence[Word], end: int) -> bool:
     """The I of "Francis I" reads as a pronoun, so nothing else would miss it in "Francis II"."""
     return alias.endswith(" I") and end < len(reply) and bool(re.fullmatch(r"[IVX]{2,}|[VX]|[2-9]", reply[end].raw))
+
+
+def _is_only_its_place(wanted: Sequence[Word], reply: Sequence[Word], near: list[int]) -> bool:
+    """ "The Horsehead Nebula in Orion" has the words of the Orion Nebula, but a name of its own."""
+    start, keys = near[0], {word.key for word in wanted} | FILLER
+    if len(near) < 2 or not start or reply[start].key != wanted[-1].key or reply[start].gap:
+        return False
+    name, noun = reply[start - 1], reply[start]
+    return name.raw.istitle() and noun.raw.istitle() and name.key not in keys and reply[start + 1].key == "in"
 
 
 def _only_describes(wanted: Sequence[Word], reply: Sequence[Word], near: list[int]) -> bool:
@@ -137,5 +148,5 @@ def _is_same_name(
 
 def _names_another(reply: Sequence[Word], start: int, end: int, keys: set[str]) -> bool:
     """Whether another name takes the place of what is left out: "Great Wall of India"."""
-    after = [word for word in reply[end : end + 2] if word.key != "of"][:1]
+    after = [word for word in reply[end : end + 2] if word.key not in ("of", "de", "di", "du", "del")][:1]
     return any(word.raw.istitle() and not word.gap and word.key not in keys for word in after)
