@@ -13,11 +13,15 @@ from pathlib import Path
 
 import torch
 
+from vidk_metrics.connection import Connection
 from vidk_metrics.judge import load_judge
 from vidk_tasks.engines.cached import CachedEngine
 from vidk_tasks.engines.local import LocalEngine
 from vidk_tasks.engines.local.attention import quick_attention
+from vidk_tasks.engines.local.prompts import embedded, own_parts, shared_part
 from vidk_tasks.engines.local.stock import StockRunner
+from vidk_tasks.engines.served import Served
+from vidk_tasks.engines.server import ServerEngine
 from vidk_tasks.evaluate.asking import Asking, judged_rows
 from vidk_tasks.labels.probe import Prober, ProbeSettings
 from vidk_tasks.prompts import prompt_for
@@ -68,6 +72,15 @@ def fewshot(setup):
         judged_rows(setup.asked, [sample for [sample] in replies.groups], None, load_judge("rules"))
 
     return work
+
+
+def served(url, kind, questions, rows, at_once):
+    """The work of `probe` or `fewshot`, by vidk's own client of a server."""
+    connection, asked = Connection(url, "none", 3600), load(questions, "train").questions[:rows]
+    engine = CachedEngine(ServerEngine(Served(connection.where, "peer"), connection.sender(), at_once))
+    if kind == "probe":
+        return lambda: Prober(engine, load_judge("rules"), ProbeSettings(max_new_tokens=64))(asked, None)
+    return Asking(engine, prompt_for("fewshot", read_settings(), max_new_tokens=64), asked).replies
 
 
 def stock_probe(setup):
@@ -163,10 +176,14 @@ def floor(setup, arm):
         setup.processor.image_processor([[p.open()]], return_tensors="pt").to(model.device, model.dtype)
         for p in distinct.values()
     ]
-    prompts = [setup.engine.runner.encode(chat) for chat in chats]
-    rows = [prompts[0].embeds[: prompts[0].shared], torch.cat([p.embeds[p.shared :] for p in prompts])]
-    length = max(400, len(prompts[0].ids) - prompts[0].shared)
     decoder = getattr(model.model, "text_model", None) or model.model.language_model
+    if setup.engine.why_not_fast:
+        lengths = list(map(setup.engine.runner.length, chats))
+        rows, length = [torch.randn(sum(lengths), decoder.config.hidden_size).to(model.device, model.dtype)], lengths[0]
+    else:
+        prompts = [setup.engine.runner.encode(chat) for chat in chats]
+        rows = [embedded(span, model) for span in (shared_part(prompts[0]), own_parts(prompts, prompts[0].shared))]
+        length = max(400, prompts[0].length - prompts[0].shared)
 
     @quick_attention()
     def see():
@@ -189,11 +206,11 @@ def timed(work):
     return time.perf_counter() - start
 
 
-def peak_memory(device):
+def peak_memory(device, process="self"):
     """Not `ru_maxrss`, which a process inherits."""
     if device != "cpu":
         return torch.cuda.max_memory_allocated()
-    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[1]) * 1024
 
 
 def main(arm, settings, out):

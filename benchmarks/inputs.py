@@ -26,12 +26,13 @@ VISION = {"hidden_size": 256, "intermediate_size": 1024, "num_hidden_layers": 8,
 
 
 def models(folder, name):
-    """The named model, an adapter on it that leaves its replies as they are, and one of LLaVA-1.5's proportions."""
+    """The named model, an adapter on it that leaves its replies as they are, and two of LLaVA-1.5's proportions."""
     model, _ = LocalEngine(name, device="cpu").loaded
     torch.manual_seed(0)
     get_peft_model(model, lora_config(model, load_recipe("cpu").lora)).save_pretrained(folder / "checkpoint")
     llava = random_models.llava(folder / "llava", TEXT, VISION, pixels=336)
-    return {"base": name, "checkpoint": str(folder / "checkpoint"), "llava": str(llava)}
+    gemma = random_models.gemma(folder / "gemma", TEXT, VISION, pixels=336, window=1024)
+    return {"base": name, "checkpoint": str(folder / "checkpoint"), "llava": str(llava), "gemma": str(gemma)}
 
 
 def questions(folder, count):

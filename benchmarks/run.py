@@ -7,12 +7,16 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import redirect_stdout
+from functools import cached_property
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+import arms
 import inputs
+import llama_server
 
 from vidk_metrics.terminal import show_table
 from vidk_tasks.engines.checkpoints import DEFAULT_MODEL
@@ -24,61 +28,76 @@ class Arm(NamedTuple):
     model: str
     rows: int
     cpu_batch_sizes: tuple[int, ...]
-    """The first is the quick run's."""
+    """The first is the quick run's. For llama.cpp they are slots."""
     gpu_batch_sizes: tuple[int, ...]
+    quick_rows: int | None = None
+    """On a CPU, the quick run times a slow baseline on these, and scales its time to all the rows."""
 
 
 ARMS = {
     "probe": Arm("probe", "base", 8, (16,), (16, 32)),
-    "stock probe": Arm("stock_probe", "base", 8, (1, 2, 4), (32, 16)),
-    "stock repeats": Arm("stock_repeats", "base", 8, (10, 5, 20), (320, 160)),
+    "stock probe": Arm("stock_probe", "base", 8, (4, 1, 2), (32, 16)),
+    "stock repeats": Arm("stock_repeats", "base", 8, (10, 5, 20), (320, 160), quick_rows=2),
     "llava": Arm("probe", "llava", 4, (16,), (16, 32)),
     "stock llava": Arm("stock_probe", "llava", 4, (1, 2), (32, 16)),
+    "other": Arm("probe", "gemma", 4, (16,), (16, 32)),
+    "stock other": Arm("stock_probe", "gemma", 4, (1, 2), (32, 16)),
     "fewshot": Arm("fewshot", "base", 16, (16,), (64,)),
     "rescore": Arm("rescore", "checkpoint", 16, (16,), (64,)),
-    "stock fewshot": Arm("stock_fewshot", "base", 16, (2, 1, 4), (64, 32)),
+    "stock fewshot": Arm("stock_fewshot", "base", 16, (4, 1, 2), (64, 32), quick_rows=4),
     "dpo": Arm("dpo", "base", 8, (2,), (16,)),
-    "stock dpo": Arm("stock_dpo", "base", 8, (1, 2, 4), (16, 8)),
+    "stock dpo": Arm("stock_dpo", "base", 8, (2, 1, 4), (16, 8), quick_rows=4),
+    "short probe": Arm("probe", "base", 4, (16,), (16, 32)),
+    "llama.cpp probe": Arm("probe", "gguf", 4, (10, 20, 40), (40, 160)),
+    "short fewshot": Arm("fewshot", "base", 6, (16,), (64,)),
+    "llama.cpp fewshot": Arm("fewshot", "gguf", 6, (1, 2, 4), (16, 4)),
+    "command": Arm("command", "base", 8, (16,), (16, 32)),
 }
 JOBS = {
-    "probe": ("probe", "stock probe", 1.5),
-    "probe_repeats": ("probe", "stock repeats", 7),
-    "probe_llava": ("llava", "stock llava", 4),
-    "fewshot": ("fewshot", "stock fewshot", 2.7),
-    "rescore": ("rescore", "stock fewshot", 10),
+    "probe": ("probe", "stock probe", 3),
+    "probe_repeats": ("probe", "stock repeats", 9),
+    "probe_llava": ("llava", "stock llava", 6),
+    "probe_other": ("other", "stock other", 4),
+    "fewshot": ("fewshot", "stock fewshot", 3),
+    "rescore": ("rescore", "stock fewshot", 16),
     "dpo": ("dpo", "stock dpo", 8),
+    "probe_llama_cpp": ("short probe", "llama.cpp probe", 1.2),
+    "fewshot_llama_cpp": ("short fewshot", "llama.cpp fewshot", 1.2),
+    "command": ("command", "stock probe", None),
 }
 
 
 class Bench:
-    def __init__(self, folder, model, device, dtype, scale, quick):
-        self.folder, self.device, self.dtype, self.scale = folder, device, dtype, scale
-        self.halved = quick and (device, dtype) == ("cpu", "float32")
-        self.models = inputs.models(folder, model)
-        self.questions = inputs.questions(folder / "questions", 16 * scale)
+    def __init__(self, folder, device, dtype, options):
+        self.folder, self.device, self.dtype, self.options = folder, device, dtype, options
+        self.models = inputs.models(folder, options.model)
+        self.questions = inputs.questions(folder / "questions", 16 * options.scale)
         self.pairs = inputs.pairs(self.questions, folder / "pairs", self.rows("dpo"))
 
+    @cached_property
+    def gguf(self):
+        dtype = self.dtype if self.options.native_llama else "float32"
+        return llama_server.convert(self.options.model, self.folder / "gguf", dtype)
+
     def rows(self, name):
-        """Never halved in few-shot jobs, which spread their demonstrations over them."""
-        rows, few_shot = ARMS[name].rows * self.scale, ARMS[name].function.endswith(("fewshot", "rescore"))
-        return rows // 2 if self.halved and not few_shot else rows
+        return min(ARMS[name].rows * self.options.scale, self.options.rows or 10**9)
 
     def batch_sizes(self, name):
         return ARMS[name].cpu_batch_sizes if self.device == "cpu" else ARMS[name].gpu_batch_sizes
 
+    def run(self, name, batch_size):
+        rows, few = self.rows(name), ARMS[name].quick_rows
+        timed = min(few, rows) if few and self.options.quick and self.device == "cpu" else rows
+        result = self.measure(name, batch_size, timed)
+        return result | {"seconds": result["seconds"] * rows / timed, "scaled_from": timed if timed < rows else None}
+
     def measure(self, name, batch_size, rows):
         """With a cold cache, except that `rescore` finds the one that `fewshot` left."""
-        arm, cache, out = ARMS[name], self.folder / "cache", self.folder / "result.json"
+        arm = ARMS[name]
         if name != "rescore":
-            shutil.rmtree(cache, ignore_errors=True)
-        setup = {"model": self.models[arm.model], "questions": str(self.pairs if "dpo" in name else self.questions)}
-        setup |= {"rows": rows, "new_tokens": 8 if arm.model == "llava" else 64, "batch_size": batch_size}
-        setup |= {"device": self.device, "dtype": self.dtype, "scratch": str(self.folder / "scratch")}
-        command = [sys.executable, Path(__file__).with_name("arms.py"), arm.function, json.dumps(setup), out]
-        variables = os.environ | {"VIDK_CACHE": str(cache), "HF_HUB_DISABLE_TELEMETRY": "1"}
-        if (done := subprocess.run(command, env=variables, capture_output=True, text=True)).returncode:
-            sys.exit(f"{name} failed:\n{done.stderr[-3000:]}")
-        result = json.loads(out.read_text())
+            shutil.rmtree(os.environ["VIDK_CACHE"], ignore_errors=True)
+        how = self._served if arm.model == "gguf" else self._command if name == "command" else self._arm
+        result = how(arm, batch_size, rows)
         print(f"{name}, {rows} rows in batches of {batch_size}: {result['seconds']:.1f} s", file=sys.stderr)
         return result | {"batch_size": batch_size}
 
@@ -88,41 +107,74 @@ class Bench:
             rows = min(rows, 4)
         return min(sizes, key=lambda size: self.measure(name, size, rows)["seconds"]) if len(sizes) > 1 else sizes[0]
 
+    def _arm(self, arm, batch_size, rows):
+        questions, out = self.pairs if "dpo" in arm.function else self.questions, self.folder / "result.json"
+        setup = {"model": self.models[arm.model], "questions": str(questions), "rows": rows, "batch_size": batch_size}
+        setup |= {"new_tokens": 8 if arm.model in ("llava", "gemma") else 64, "scratch": str(self.folder / "scratch")}
+        setup |= {"device": self.device, "dtype": self.dtype}
+        seconds = python(arms.__file__, arm.function, json.dumps(setup), out)
+        return json.loads(out.read_text()) | {"process_seconds": seconds}
 
-def compare(ours, stock, target):
-    def middle(runs, name):
-        return median(run[name] for run in runs)
+    def _command(self, arm, batch_size, rows):
+        first = self.questions.with_name("first.jsonl")
+        first.write_text("".join(self.questions.read_text().splitlines(keepends=True)[:rows]))
+        options = ["--model", self.models[arm.model], "--device", self.device, "--dtype", self.dtype]
+        options += ["--batch-size", batch_size, "--max-new-tokens", 64, "--out", self.folder / "labels"]
+        return {"seconds": python("-m", "vidk_tasks", "probe", first, *options)}
 
+    def _served(self, arm, slots, rows):
+        with llama_server.serve(self.gguf, slots, self.options.native_llama) as (url, server):
+            at_once = slots // arms.SAMPLES if arm.function == "probe" else slots
+            seconds = arms.timed(arms.served(url, arm.function, str(self.questions), rows, at_once))
+            return {"seconds": seconds, "memory_mb": arms.peak_memory("cpu", server.pid) / 1e6}
+
+
+def python(*arguments):
+    """The seconds that a new process takes from start to end."""
+    start = time.perf_counter()
+    if (done := subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True)).returncode:
+        sys.exit(f"{' '.join(map(str, arguments[:3]))} failed:\n{done.stderr[-3000:]}")
+    return time.perf_counter() - start
+
+
+def compare(job, runs):
     def side(runs):
-        seconds = [run["seconds"] for run in runs]
-        figures = {"seconds": median(seconds), "spread": [min(seconds), max(seconds)]}
-        return figures | {"memory_mb": max(run["memory_mb"] for run in runs), "batch_size": runs[0]["batch_size"]}
+        seconds, memory = [run["seconds"] for run in runs], max(run.get("memory_mb", 0) for run in runs)
+        figures = {"seconds": median(seconds), "spread": [min(seconds), max(seconds)], "memory_mb": memory or None}
+        return figures | {name: runs[0][name] for name in ("batch_size", "scaled_from")}
 
+    ours, stock, target = runs[JOBS[job][0]], runs[JOBS[job][1]], JOBS[job][2]
+    if job == "command":
+        stock = [run | {"seconds": run["process_seconds"], "memory_mb": 0} for run in stock]
     ratios = [theirs["seconds"] / mine["seconds"] for mine, theirs in zip(ours, stock, strict=True)]
+    floor = median(run.get("floor", 0) for run in ours) or None
     return {
-        "ratio": middle(stock, "seconds") / middle(ours, "seconds"),
+        "ratio": side(stock)["seconds"] / side(ours)["seconds"],
         "spread": [min(ratios), max(ratios)],
         "target": target,
         "ours": side(ours),
         "baseline": side(stock),
-        "floor_seconds": middle(ours, "floor"),
-        "ours_over_floor": middle(ours, "seconds") / middle(ours, "floor"),
+        "floor_seconds": floor,
+        "ours_over_floor": floor and side(ours)["seconds"] / floor,
     }
 
 
 def show(results):
     def side(found):
-        return "{:.1f} ({:.1f}-{:.1f})".format(found["seconds"], *found["spread"])
+        scaled = f", scaled from {found['scaled_from']} rows" if found["scaled_from"] else ""
+        return "{:.1f} ({:.1f}-{:.1f})".format(found["seconds"], *found["spread"]) + scaled
 
     rows = [
         [
             key,
             "{:.1f} ({:.1f}-{:.1f})".format(found["ratio"], *found["spread"]),
-            str(found["target"]),
+            str(found["target"] or ""),
             side(found["ours"]),
             f"{side(found['baseline'])}, batch {found['baseline']['batch_size']}",
-            f"{found['ours_over_floor']:.2f}",
-            f"{found['ours']['memory_mb']:.0f} / {found['baseline']['memory_mb']:.0f}",
+            f"{found['ours_over_floor']:.2f}" if found["floor_seconds"] else "",
+            f"{found['ours']['memory_mb']:.0f} / {found['baseline']['memory_mb']:.0f}"
+            if found["floor_seconds"]
+            else "",
         ]
         for key, found in results.items()
     ]
@@ -131,15 +183,22 @@ def show(results):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="one repeat, at fixed batch sizes")
+    parser.add_argument(
+        "--quick", action="store_true", help="one repeat, at fixed batch sizes, with slow baselines scaled"
+    )
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--only", nargs="+", choices=JOBS, default=list(JOBS))
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--scale", type=int, default=1, help="multiplies the rows; a GPU needs 8 or more")
-    parser.add_argument("--model", default=DEFAULT_MODEL, help="for every job but probe_llava")
+    parser.add_argument("--model", default=DEFAULT_MODEL, help="for every job but probe_llava and probe_other")
+    parser.add_argument("--rows", type=int, help="at most this many, to see that the jobs run")
+    parser.add_argument("--native-llama", action="store_true", help="llama-server was built for this machine")
     parser.add_argument("--device")
     parser.add_argument("--dtype")
     options = parser.parse_args()
+    if not shutil.which("llama-server") and (peers := [job for job in options.only if "llama_cpp" in job]):
+        print(f"llama-server is not on the PATH, so {' and '.join(peers)} are left out.", file=sys.stderr)
+        options.only = [job for job in options.only if job not in peers]
     device = pick_device(options.device)
     dtype = str(pick_dtype(options.dtype, device)).removeprefix("torch.")
     needed = {name for key in options.only for name in JOBS[key][:2]} | (
@@ -147,14 +206,14 @@ def main():
     )
     names = [name for name in ARMS if name in needed]
     with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):  # DeepSpeed prints when it is imported
-        os.environ["VIDK_CACHE"] = scratch
-        bench = Bench(Path(scratch), options.model, str(device), dtype, options.scale, options.quick)
+        os.environ |= {"VIDK_CACHE": str(Path(scratch, "cache")), "HF_HUB_DISABLE_TELEMETRY": "1"}
+        bench = Bench(Path(scratch), str(device), dtype, options)
         sizes = {name: bench.batch_sizes(name)[0] if options.quick else bench.best_batch_size(name) for name in names}
         runs = {name: [] for name in names}
         for _ in range(1 if options.quick else options.repeats):  # in turn, so that drift meets both sides alike
             for name in names:
-                runs[name].append(bench.measure(name, sizes[name], bench.rows(name)))
-    results = {key: compare(runs[JOBS[key][0]], runs[JOBS[key][1]], JOBS[key][2]) for key in options.only}
+                runs[name].append(bench.run(name, sizes[name]))
+    results = {key: compare(key, runs) for key in options.only}
     if options.json:
         return print(json.dumps(results, indent=2))
     print(f"{device}, {dtype}\n")

@@ -1,4 +1,5 @@
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -36,17 +37,32 @@ def data():
     return Path(DATA)
 
 
+_TINY = {
+    "llava": random_models.llava,
+    "other": partial(random_models.llava, seed=1),
+    "llava_next": partial(random_models.llava, tiled=True),
+    "onevision": random_models.onevision,
+    "qwen": random_models.qwen,
+    "qwen3": partial(random_models.qwen, version="3"),
+    "qwen_uncapped": partial(random_models.qwen, most_pixels=16384 * 28 * 28),
+    "thinker": partial(random_models.qwen, version="3", thinks=True),
+    "internvl": random_models.internvl,
+    "smolvlm2": random_models.smolvlm2,
+    "plain": random_models.gemma,
+}
+
+
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
-    """Folders of tiny random models. `other` is LLaVA with other weights, and `plain` has no fast path."""
+    """Folders of tiny random models, made when first used. `other` is LLaVA with other weights, and `plain` is Gemma 3,
+    which has no fast path."""
     root = tmp_path_factory.mktemp("models")
-    folders = {
-        "llava": random_models.llava(root / "llava"),
-        "other": random_models.llava(root / "other", seed=1),
-        "qwen": random_models.qwen(root / "qwen"),
-        "plain": random_models.llava(root / "plain", tiled=True),
-    }
-    return {name: str(folder) for name, folder in folders.items()}
+
+    class Folders(dict):
+        def __missing__(self, name):
+            return self.setdefault(name, str(_TINY[name](root / name)))
+
+    return Folders()
 
 
 @pytest.fixture(scope="session")

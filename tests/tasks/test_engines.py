@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from oracles import chats_of, stock_inputs, stock_logprob, stock_logprobs, stock_reply
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 from support import vidk
@@ -17,51 +18,12 @@ from vidk_tasks.engines.local import LocalEngine, feature_cache
 from vidk_tasks.engines.local.fast import FastRunner
 from vidk_tasks.engines.local.features import Features
 from vidk_tasks.engines.local.sampling import extend, start
-from vidk_tasks.prompts import prompt_for
+from vidk_tasks.engines.local.stock import StockRunner
 from vidk_tasks.prompts.chat import Turn
-from vidk_tasks.settings import read_settings
 from vidk_tasks.sources import load
 
-
-def stock_inputs(engine, chat):
-    def part(content):
-        return (
-            {"type": "text", "text": content}
-            if isinstance(content, str)
-            else {"type": "image", "image": content.open()}
-        )
-
-    messages = [{"role": turn.role, "content": list(map(part, turn.parts))} for turn in chat]
-    model, processor = engine.loaded
-    return processor.apply_chat_template(
-        messages, add_generation_prompt=True, tokenize=True, return_dict=True, return_tensors="pt"
-    ).to(model.device)
-
-
-def stock_reply(engine, chat, limit):
-    model, processor = engine.loaded
-    inputs = stock_inputs(engine, chat)
-    stops = list(engine.runner.template.stops)
-    tokens = model.generate(**inputs, do_sample=False, max_new_tokens=limit, eos_token_id=stops)
-    return processor.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True).strip()
-
-
-@torch.no_grad()
-def stock_logprob(engine, chat, tokens):
-    model, inputs = engine.loaded[0], dict(stock_inputs(engine, chat))
-    for name, tail in (
-        ("input_ids", tokens),
-        ("attention_mask", [1] * len(tokens)),
-        ("mm_token_type_ids", [0] * len(tokens)),
-    ):
-        if name in inputs:
-            inputs[name] = torch.cat([inputs[name], inputs[name].new_tensor([tail])], dim=1)
-    logprobs = model(**inputs).logits[0, -len(tokens) - 1 : -1].log_softmax(dim=-1)
-    return logprobs[range(len(tokens)), tokens].mean().item()
-
-
-def chats_of(source, kind="zeroshot", count=6):
-    return [prompt_for(kind, read_settings()).chat(question) for question in load(str(source)).questions[:count]]
+TILED = ("smolvlm2", "internvl", "llava_next", "onevision")
+FAMILIES = ("llava", "qwen", "qwen3", *TILED)
 
 
 def adapter(model, folder, targets):
@@ -71,28 +33,77 @@ def adapter(model, folder, targets):
     return str(folder)
 
 
-@pytest.mark.parametrize("kind", ["zeroshot", "fewshot", "fewshot_text"])
-@pytest.mark.parametrize("name", ["llava", "qwen", "plain"])
-def test_greedy_replies_and_logprobs_equal_stock(tiny, questions, name, kind):
-    engine, chats = LocalEngine(tiny[name], dtype="float32"), chats_of(questions, kind)
-    assert isinstance(engine.runner, FastRunner) == (name != "plain")
-    replies = [sample.text for [sample] in engine.generate(chats, 12)]
-    assert replies == [stock_reply(engine, chat, 12) for chat in chats]
-    assert len(set(replies)) > 2
-    tokens = engine.runner.template.completion(chats[0], REFUSAL)[:-1]
-    assert [s.logprob for s in engine.score(chats, REFUSAL)] == pytest.approx(
-        [stock_logprob(engine, c, tokens) for c in chats], abs=1e-4
-    )
-
-
-@torch.no_grad()
 @pytest.mark.parametrize("kind", ["zeroshot", "fewshot"])
-@pytest.mark.parametrize("name", ["llava", "qwen", "plain"])
-def test_hidden_states_equal_a_plain_forward_pass(tiny, questions, name, kind):
-    engine, chats = LocalEngine(tiny[name], dtype="float32"), chats_of(questions, kind, 3)
-    passes = (engine.loaded[0](**stock_inputs(engine, chat), output_hidden_states=True) for chat in chats)
-    expected = torch.stack([output.hidden_states[1][0, -1] for output in passes])
-    assert torch.allclose(torch.tensor(engine.hidden_states(chats)), expected, atol=1e-4)
+@pytest.mark.parametrize("name", [*FAMILIES, "plain"])
+def test_a_family_equals_stock_generate_and_a_plain_forward_pass(tiny, questions, name, kind):
+    """With tiles where there are any, and few-shot with a GPU's padding."""
+    engine, chats = LocalEngine(tiny[name], dtype="float32", splitting=name in TILED), chats_of(questions, kind, 3)
+    runner, model = engine.runner, engine.loaded[0]
+    assert isinstance(runner, FastRunner) == (name != "plain") == (engine.why_not_fast is None)
+    runner.pads = kind == "fewshot"
+    replies = [sample.text for [sample] in engine.generate(chats, 8)]
+    assert replies == [stock_reply(engine, chat, 8) for chat in chats]
+
+    runner.template.stops |= set(range(100, 300))  # so that samples end at different steps
+    runner.generate(chats, drawn := start(3, [[1, 2], [3, 4], [5, 6]]), 6)
+    for reply in drawn:
+        if model.config.image_token_id not in reply.tokens:
+            expected = stock_logprobs(engine, chats[reply.prompt], reply.tokens)
+            assert reply.logprobs == pytest.approx(expected.tolist(), abs=1e-3)
+
+    tokens = runner.template.completion(chats[0], REFUSAL)[:-1]
+    expected = [stock_logprob(engine, chat, tokens) for chat in chats]
+    assert max(expected) - min(expected) > 1e-3
+    assert [sample.logprob for sample in engine.score(chats, REFUSAL)] == pytest.approx(expected, abs=1e-4)
+
+    states = [model(**stock_inputs(engine, chat), output_hidden_states=True).hidden_states[1][0, -1] for chat in chats]
+    assert torch.allclose(torch.tensor(engine.hidden_states(chats)), torch.stack(states), atol=1e-4)
+
+    weight, groups = model.get_decoder().layers[0].mlp.up_proj.weight.requires_grad_(), [[tokens, tokens[:2]]] * 2
+    ours = torch.cat(runner.force(chats[:2], groups).logprobs(model))
+    plain = torch.cat([stock_logprobs(engine, chat, ids) for chat in chats[:2] for ids in groups[0]])
+    assert torch.allclose(ours, plain, atol=1e-3)
+    assert torch.allclose(*(torch.autograd.grad(found.sum(), weight)[0] for found in (ours, plain)), atol=1e-2)
+
+
+@pytest.mark.parametrize("name", ["llava", "qwen3", "plain"])
+def test_chats_with_unlike_starts_or_no_picture_equal_stock(tiny, questions, name):
+    engine, text = LocalEngine(tiny[name], dtype="float32"), chats_of(questions, "fewshot_text", 2)
+    mixed = [*chats_of(questions, "fewshot", 1), *text]
+    for chats in (text, mixed, [(Turn("user", ("Hello",)),)], text):
+        assert [sample.text for [sample] in engine.generate(chats, 6)] == [stock_reply(engine, c, 6) for c in chats]
+
+
+@pytest.mark.parametrize("name", ["qwen", "qwen3", "plain"])
+def test_the_stock_runner_reads_a_prompt_once_for_all_its_samples(tiny, questions, name):
+    engine, chats, rows = LocalEngine(tiny[name], dtype="float32"), chats_of(questions, count=2), []
+    runner, drawn = StockRunner(*engine.loaded), start(2, [[1, 2, 3], [4, 5]])
+    runner.template.stops |= set(range(100, 300))
+    with runner.model.get_decoder().norm.register_forward_hook(lambda *call: rows.append(call[2].shape[:2])):
+        runner.generate(chats, drawn, 6)
+    assert rows[0][0] == 2 and {tokens for _, tokens in rows[1:]} == {1}
+    for reply in drawn:
+        expected = stock_logprobs(engine, chats[reply.prompt], reply.tokens)
+        assert reply.logprobs == pytest.approx(expected.tolist(), abs=1e-3)
+    logits = runner.model(**runner.force(chats[:1], [[[7, 8, 9]]]).inputs).logits
+    assert logits.shape[1] == 3
+
+
+def test_a_model_whose_logits_are_shaped_takes_the_stock_path_and_says_why(tiny, questions, tmp_path):
+    copy, chats = Path(shutil.copytree(tiny["llava"], tmp_path / "copy")), chats_of(questions, count=2)
+    (copy / "generation_config.json").write_text('{"eos_token_id": 2, "pad_token_id": 3, "suppress_tokens": [0]}')
+    engine, fast = LocalEngine(str(copy), dtype="float32"), LocalEngine(tiny["llava"], dtype="float32")
+    assert "sets suppress_tokens" in engine.notes([])[0] and not fast.notes([])
+    slow, quick = ([s.text for g in each.generate(chats, 4, [[1, 2], [3, 4]]) for s in g] for each in (engine, fast))
+    assert slow == quick and not isinstance(engine.runner, FastRunner)
+
+
+def test_a_runner_sees_weights_that_are_being_trained_change(tiny, questions):
+    engine, chats = LocalEngine(tiny["llava"], dtype="float32"), chats_of(questions, "fewshot", 2)
+    weight = engine.loaded[0].get_decoder().layers[0].self_attn.v_proj.weight.requires_grad_()
+    engine.generate(chats, 2)
+    weight.data.neg_()
+    assert [sample.text for [sample] in engine.generate(chats, 6)] == [stock_reply(engine, c, 6) for c in chats]
 
 
 def test_smolvlm_equals_stock():
@@ -142,7 +153,7 @@ def test_control_tokens_in_a_question_stay_text(tiny, questions, name):
 
 def test_pictures_are_encoded_once_for_a_base_and_its_adapters(tiny, questions, tmp_path, monkeypatch):
     encoded, encode = [], Features._encode
-    monkeypatch.setattr(Features, "_encode", lambda self, picture: encoded.append(1) or encode(self, picture))
+    monkeypatch.setattr(Features, "_encode", lambda *arguments: encoded.append(1) or encode(*arguments))
     language = adapter(tiny["llava"], tmp_path / "language", r".*language_model.*q_proj")
     vision = adapter(tiny["llava"], tmp_path / "vision", r".*vision_tower.*v_proj")
     chats = chats_of(questions, count=3)

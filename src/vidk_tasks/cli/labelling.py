@@ -35,6 +35,12 @@ def probe(
     dtype: o.Dtype = None,
     batch_size: o.BatchSize = 16,
     image_splitting: o.Splitting = None,
+    max_pixels: o.MaxPixels = None,
+    thinking: o.Thinking = None,
+    quantize: o.Quantize = None,
+    device_map: o.DeviceMap = None,
+    attn_implementation: o.Attention = None,
+    trust_remote_code: o.RemoteCode = False,
     samples: o.Samples = 10,
     tau: o.Tau = 0.7,
     suffix: o.Suffix = None,
@@ -53,8 +59,10 @@ def probe(
     from vidk_metrics.storage import check_writable
     from vidk_tasks import parallel
     from vidk_tasks.cli.engines import engine_for, show_dry_run, show_usage
+    from vidk_tasks.cli.local import with_options
     from vidk_tasks.engines.cached import CachedEngine
     from vidk_tasks.engines.cached.usage import Meter
+    from vidk_tasks.engines.local.options import ModelOptions
     from vidk_tasks.labels.folder import write_probed
     from vidk_tasks.labels.probe import Prober
     from vidk_tasks.sources.manifest import is_built
@@ -67,6 +75,8 @@ def probe(
     served, grader = _served(settings, endpoint, revision, weights), settings.load_judge()
     grader.corrections.require_unambiguous(found.questions)
     engine = engine_for(settings, model, endpoint, *served, device, dtype, batch_size, image_splitting)
+    options = ModelOptions(thinking, quantize, device_map, attn_implementation, trust_remote_code)
+    engine = with_options(engine, max_pixels, options)
     prober = Prober(CachedEngine(engine, meter), grader, _probe(settings, samples, tau, seed, suffix, max_new_tokens))
     if settings.dry_run:
         meter.add(prober.still_to_make(found.questions))
@@ -112,6 +122,11 @@ def build(
     dtype: o.Dtype = None,
     batch_size: o.BatchSize = 16,
     image_splitting: o.Splitting = None,
+    max_pixels: o.MaxPixels = None,
+    quantize: o.Quantize = None,
+    device_map: o.DeviceMap = None,
+    attn_implementation: o.Attention = None,
+    trust_remote_code: o.RemoteCode = False,
     samples: o.Samples = 10,
     tau: o.Tau = 0.7,
     suffix: o.Suffix = None,
@@ -133,9 +148,12 @@ def build(
     from vidk_tasks.build.select import Selector
     from vidk_tasks.build.settings import BuildSettings
     from vidk_tasks.cli.engines import engine_for, show_dry_run, show_usage
+    from vidk_tasks.cli.local import with_options
     from vidk_tasks.engines.cached import CachedEngine
     from vidk_tasks.engines.cached.usage import Meter
+    from vidk_tasks.engines.local.options import ModelOptions
     from vidk_tasks.labels.probe import Prober
+    from vidk_tasks.sources.manifest import is_built, read_manifest
 
     if selector_endpoint and not selector:
         raise BadParameter("needs --selector, the name that it serves.", param_hint="--selector-endpoint")
@@ -150,6 +168,10 @@ def build(
     found, meter = _source(settings, source, split, images, limit, seed, "train"), Meter(settings.prices)
     served, grader = _served(settings, endpoint, revision, weights), settings.load_judge()
     probed = engine_for(settings, model, endpoint, *served, device, dtype, batch_size, image_splitting)
+    options = ModelOptions(None, quantize, device_map, attn_implementation, trust_remote_code)
+    probed = with_options(probed, max_pixels, options)
+    if is_built(out) and not overwrite:
+        probed.follow(read_manifest(out).probe)
     engine, picker = CachedEngine(probed, meter), None
     if selector:
         picking = engine_for(settings, selector, selector_endpoint, None, None, device, dtype, batch_size)

@@ -42,6 +42,20 @@ Splitting = Annotated[
     bool | None,
     Option("--image-splitting/--no-image-splitting", help="Cut pictures into tiles.", rich_help_panel=_MODEL),
 ]
+MaxPixels = Annotated[
+    int | None,
+    Option(min=0, help="Shrink bigger pictures; 0 leaves it to the model. Default: 1,003,520.", rich_help_panel=_MODEL),
+]
+Thinking = Annotated[
+    bool | None,
+    Option("--thinking/--no-thinking", help="Whether the model reasons first.", rich_help_panel=_MODEL),
+]
+Quantize = Annotated[str | None, Option(help="4bit or 8bit, by bitsandbytes.", rich_help_panel=_MODEL)]
+DeviceMap = Annotated[str | None, Option(help="`auto` spreads the model over every GPU.", rich_help_panel=_MODEL)]
+Attention = Annotated[str | None, Option(help="As transformers names it. Default: sdpa.", rich_help_panel=_MODEL)]
+RemoteCode = Annotated[
+    bool, Option("--trust-remote-code", help="Run the code that comes with the model.", rich_help_panel=_MODEL)
+]
 
 Samples = Annotated[int, Option(min=1, help="Samples a question.", rich_help_panel=_PROBE)]
 Tau = Annotated[float, Option(help="The share of them that must be correct.", rich_help_panel=_PROBE)]

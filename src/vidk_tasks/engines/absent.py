@@ -28,6 +28,10 @@ class AbsentEngine(Engine):
     def image_splitting(self) -> bool:
         return self._splitting
 
+    @property
+    def max_pixels(self) -> int | None:
+        return self._fingerprint.get("max_pixels")
+
     def generate(
         self, chats: Sequence[Chat], max_new_tokens: int, seeds: Sequence[Sequence[int]] | None = None
     ) -> list[list[Sample]]:

@@ -110,7 +110,7 @@ def _locate(model: str) -> tuple[str, Path]:
             super().__init__(*args, **kwargs | {"delay": 3, "leave": False})
 
     repository, _, revision = model.partition("@")
-    patterns = ["*.safetensors", "*.json", "*.jinja", "*.txt", "*.model"]
+    patterns = ["*.safetensors", "*.json", "*.jinja", "*.txt", "*.model", "*.py"]  # code runs only if it is trusted
     try:
         return model, Path(
             snapshot_download(

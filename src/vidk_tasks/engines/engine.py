@@ -42,7 +42,10 @@ class Engine:
         return None
 
     def follow(self, record: Mapping[str, Any]) -> None:
-        """Take the cap on pixels that labels, a threshold or a checkpoint were made with, unless the user set one."""
+        """Take the cap on pixels that labels, a threshold or a checkpoint were made with, unless the user set one.
+
+        Only the first record counts, and only until the engine's fingerprint is read or it is asked something.
+        """
 
     @property
     def training(self) -> Training | None:

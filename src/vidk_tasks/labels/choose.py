@@ -11,7 +11,7 @@ from vidk_metrics.samples import Usage
 from vidk_tasks.engines.cached import CachedEngine
 from vidk_tasks.labels.label import Label
 from vidk_tasks.labels.pinned import Pinned, pinned
-from vidk_tasks.labels.probe import Prober, ProbeSettings
+from vidk_tasks.labels.probe import ADDED_SETTINGS, Prober, ProbeSettings, seeing
 from vidk_tasks.labels.relabel import relabel
 from vidk_tasks.prompts import chosen_limit
 from vidk_tasks.sources.manifest import read_manifest
@@ -39,10 +39,14 @@ class Labelling:
 
     def __post_init__(self) -> None:
         self._manifest = manifest = read_manifest(self.source.built) if self.source.built else None
-        paths = self.paths
-        if not paths and self.source.built and manifest and manifest.model.digest == self.engine.engine.id.root.digest:
-            paths = [] if self._differences(manifest.probe) else [self.source.built]
-        self._pinned = pinned(paths, self.questions, self.task) if paths else None
+        engine, self._pinned = self.engine.engine, None
+        if self.paths:
+            self._pinned = pinned(self.paths, self.questions, self.task)
+            engine.follow(self._pinned.source.settings)
+        elif self.source.built and manifest and manifest.model.digest == engine.id.root.digest:
+            engine.follow(manifest.probe)
+            if not self._differences(manifest.probe):
+                self._pinned = pinned([self.source.built], self.questions, self.task)
 
     def still_to_make(self) -> Usage:
         return Usage() if self._pinned else Prober(self.engine, self.judge, self.settings).still_to_make(self.questions)
@@ -59,13 +63,17 @@ class Labelling:
         return found
 
     def _differences(self, probe: Mapping[str, Any]) -> list[str]:
+        engine = self.engine.engine
         ours = {
             "suffix": self.settings.suffix,
             "max_new_tokens": self.settings.max_new_tokens or MAX_NEW_TOKENS,
-            "image_splitting": self.engine.engine.image_splitting,
+            "image_splitting": engine.image_splitting,
         }
         asked = {**probe, "max_new_tokens": chosen_limit(probe) or MAX_NEW_TOKENS}
-        return [name for name, value in ours.items() if value not in (probe.get(name, value), asked.get(name))]
+        changed = [name for name, value in ours.items() if value not in (probe.get(name, value), asked.get(name))]
+        if "template" in engine.capabilities:  # a server does not say how it runs the model
+            changed += [name for name in ADDED_SETTINGS if probe.get(name) != seeing(engine).get(name)]
+        return changed
 
     def _brought_up_to_date(self, found: Pinned) -> Labels:
         """Only the questions with other answers, or with a corrected sample, are labelled again."""

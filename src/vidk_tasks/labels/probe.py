@@ -15,14 +15,17 @@ from vidk_metrics.storage import digest
 from vidk_metrics.summary import MAX_UNSCORED
 from vidk_tasks.engines.cached import CachedEngine, Replies
 from vidk_tasks.engines.cached.store import Request
+from vidk_tasks.engines.engine import Engine
 from vidk_tasks.labels.label import Label, judge_groups, label
 from vidk_tasks.labels.released import ReleasedSamples, released_note
 from vidk_tasks.prompts import Prompt
 from vidk_tasks.prompts.chat import question_text
+from vidk_tasks.sources.images import Picture
 from vidk_tasks.sources.questions import Question
 
 SEED = 1234
 """lmms-eval's default, so that its tasks and our commands share samples."""
+ADDED_SETTINGS = ("max_pixels", "enable_thinking", "quantize")
 _MANY_REFUSALS = 0.1
 _ENOUGH_TO_TELL, _ENOUGH_TO_STOP = 10, 32
 """Questions whose samples are all identical: when the probe is over, and while it runs."""
@@ -41,6 +44,12 @@ class ProbeSettings(BaseModel):
     """None leaves the limit to vidk."""
 
 
+def seeing(engine: Engine) -> dict[str, Any]:
+    """The engine's settings that decide what a model knows. Those that 0.1 lacked appear only when they are set."""
+    added = {name: engine.fingerprint.get(name) for name in ADDED_SETTINGS}
+    return {"image_splitting": engine.image_splitting} | {name: v for name, v in added.items() if v is not None}
+
+
 class Prober:
     """Labels questions for a model's base. Samples are kept, so another τ or judge needs no model."""
 
@@ -48,12 +57,13 @@ class Prober:
         self._cached, self._judge, self._settings = engine.base, judge, settings
         self.engine, self._prompt = engine.base.engine, Prompt("zeroshot", settings.suffix)
         self._sampling = settings.model_dump(include={"samples", "seed", "suffix"})
-        self._sampling |= {"temperature": 1.0, "image_splitting": self.engine.image_splitting}
+        self._sampling |= {"temperature": 1.0, **seeing(self.engine)}
         self._released = ReleasedSamples(self.engine.id.digest, self._sampling)
         self._limit, self._applied = settings.max_new_tokens or MAX_NEW_TOKENS, dict[str, Any]()
         self._counts, self._reason = Counter[str](), ""
         self._trusted = "sampling" in self.engine.capabilities or settings.samples == 1
         self._doubtful: list[Request] = []
+        self._pictures: list[Picture] = []
 
     @property
     def asked(self) -> dict[str, Any]:
@@ -72,6 +82,7 @@ class Prober:
 
     def __call__(self, questions: Sequence[Question], title: str | None = "Probing") -> list[Label]:
         requests = list(map(self._request, questions))
+        self._pictures += (question.image for question in questions)
         if not self._trusted:
             self._doubtful += requests
         return self._labels(
@@ -87,7 +98,7 @@ class Prober:
 
     def review(self) -> list[str]:
         """Raise if the probe so far cannot be trusted; else what a reader of its labels should know."""
-        counts, notes = self._counts, self._cached.findings.notes
+        counts, notes = self._counts, self._cached.findings.notes + self.engine.notes(self._pictures)
         if counts["unscored"] > MAX_UNSCORED * counts["samples"]:
             raise VidkError(
                 f"{counts['unscored']:,} of {counts['samples']:,} probe samples are unscored, above the limit of "

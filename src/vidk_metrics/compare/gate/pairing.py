@@ -8,6 +8,8 @@ from vidk_metrics.compare.runs import ordered
 from vidk_metrics.errors import VidkError
 from vidk_metrics.records import Row, Run
 
+_BACKEND = ("name", "dtype", "image_splitting", "max_pixels", "quantize", "enable_thinking", "attn_implementation")
+
 
 class Pairing(NamedTuple):
     pairs: list[tuple[Row, Row]]
@@ -61,7 +63,7 @@ def _differences(candidate: Run, baseline: Run) -> Iterator[str]:
         )
     if (now := candidate.prompt.get("max_new_tokens")) != (was := baseline.prompt.get("max_new_tokens")):
         yield f"the token limit was {was} and is {now}; a limit that vidk chose does not keep runs apart."
-    for name in ("name", "dtype", "image_splitting"):
+    for name in _BACKEND:
         if (now := candidate.backend.get(name)) != (was := baseline.backend.get(name)):
             yield f"the back end's {name} was {was} and is {now}, which may itself move replies."
 

@@ -1,23 +1,31 @@
 """A transformers model in this process. Nothing heavy is imported or loaded until it is asked something."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from math import isfinite
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from vidk_metrics.errors import VidkError
-from vidk_metrics.judge.reasoning import closes_reasoning, opens_reasoning
-from vidk_metrics.records import ModelId
+from vidk_metrics.errors import VidkError, warn
+from vidk_metrics.judge.reasoning import closes_reasoning
+from vidk_metrics.records import Ending, ModelId
 from vidk_metrics.samples import Sample, Usage
+from vidk_metrics.storage import digest, file_digest
 from vidk_tasks.engines.absent import AbsentEngine
 from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, Checkpoint, Training, find, find_again
 from vidk_tasks.engines.engine import Engine
+from vidk_tasks.engines.local.cap import Cap
+from vidk_tasks.engines.local.families import why_not_fast
+from vidk_tasks.engines.local.options import ModelOptions
+from vidk_tasks.engines.local.thinking import answer_start, opens_block
 from vidk_tasks.prompts.chat import Chat
 from vidk_tasks.settings import FEATURES_GB
+from vidk_tasks.sources.images import Picture
 
 if TYPE_CHECKING:
+    from vidk_tasks.engines.local.sampling import Generation
     from vidk_tasks.engines.local.stock import StockRunner
 
 BATCH_SIZE = 16
@@ -32,8 +40,13 @@ class LocalEngine(Engine):
     splitting: bool | None = None
     """By default as the checkpoint was trained, else off."""
     batch_size: int = BATCH_SIZE
+    """The most chats in a batch. Long ones make smaller batches."""
     features_gb: float = FEATURES_GB
+    pixels: int | None = None
+    """The user's `max_pixels`, where 0 is the processor's own setting."""
+    options: ModelOptions = field(default_factory=ModelOptions)
     capabilities = frozenset({"sampling", "forced_replies", "template", "base", "hidden_states"})
+    _warned = False
 
     @cached_property
     def checkpoint(self) -> Checkpoint:
@@ -47,10 +60,13 @@ class LocalEngine(Engine):
     def fingerprint(self) -> dict[str, Any]:
         from vidk_tasks.engines.local.loading import pick_device, pick_dtype
 
-        return {
-            "kind": "vidk_hf",
-            "dtype": str(pick_dtype(self.dtype, pick_device(self.device))).removeprefix("torch."),
-        }
+        dtype = str(pick_dtype(self.dtype, pick_device(self.device))).removeprefix("torch.")
+        found: dict[str, Any] = {"kind": "vidk_hf", "dtype": dtype, **self.options.fingerprint}
+        if cap := self._cap.settle():
+            found["max_pixels"] = cap
+        if self.options.trust_remote_code and (code := sorted(self.checkpoint.weights.glob("*.py"))):
+            found["code"] = digest(list(map(file_digest, code)))
+        return found
 
     @property
     def training(self) -> Training | None:
@@ -61,12 +77,30 @@ class LocalEngine(Engine):
         training = self.checkpoint.training
         return bool(training and training.image_splitting) if self.splitting is None else self.splitting
 
+    @property
+    def max_pixels(self) -> int | None:
+        return self._cap.pixels
+
+    def follow(self, record: Mapping[str, Any]) -> None:
+        self._cap.follow(record.get("max_pixels"))
+
+    @cached_property
+    def why_not_fast(self) -> str | None:
+        from vidk_tasks.engines.local.loading import load_configs
+
+        return why_not_fast(*load_configs(self.checkpoint, self.options))
+
+    def notes(self, pictures: Sequence[Picture]) -> list[str]:
+        slow = [f"The model takes the stock path, which is slower: {self.why_not_fast}."] if self.why_not_fast else []
+        return slow + self._cap.notes(pictures)
+
     @cached_property
     def loaded(self) -> tuple[Any, Any]:
         from vidk_tasks.engines.local.loading import load, pick_device, pick_dtype
 
         device = pick_device(self.device)
-        return load(self.checkpoint, device, pick_dtype(self.dtype, device), self.image_splitting)
+        dtype = pick_dtype(self.dtype, device)
+        return load(self.checkpoint, device, dtype, self.image_splitting, False, self._cap.settle(), self.options)
 
     @cached_property
     def runner(self) -> "StockRunner":
@@ -84,8 +118,11 @@ class LocalEngine(Engine):
         try:
             find_again(self.id.root, "it is needed for its labels, unless VIDK_LABELS pins them")
         except VidkError as error:
-            return AbsentEngine(self.id.root, self.image_splitting, str(error))
-        return replace(self, pretrained=self.id.root.name, peft=None, splitting=self.image_splitting)
+            ordinary = self.fingerprint.keys() == {"kind", "dtype"}
+            return AbsentEngine(self.id.root, self.image_splitting, str(error), {} if ordinary else self.fingerprint)
+        base = replace(self, pretrained=self.id.root.name, peft=None, splitting=self.image_splitting)
+        base._cap = self._cap
+        return base
 
     def generate(
         self,
@@ -101,20 +138,21 @@ class LocalEngine(Engine):
             lengths = runner.generate(chats, replies, max_new_tokens, temperature)
         samples: list[list[Sample]] = [[] for _ in chats]
         for reply in replies:
-            logprob = self._finite(reply.logprob / len(reply.tokens))
-            text = runner.template.decode(reply.tokens[: -1 if reply.finished else None])
             group = samples[reply.prompt]
             usage = Usage(0, 0, len(reply.tokens)) if group else Usage(1, lengths[reply.prompt], len(reply.tokens))
-            group.append(Sample(text, logprob, "stop" if reply.finished else "length", usage=usage))
+            group.append(self._sample(reply)._replace(usage=usage))
         return samples
 
     def score(self, chats: Sequence[Chat], reply: str) -> list[Sample]:
         """The end-of-sequence token is left out."""
         with self._asking() as runner:
-            forced = runner.force(chats, [[runner.template.completion(chat, reply)[:-1]] for chat in chats])
+            if self._opens_block and not self._warned:
+                self._warned = True
+                warn("The forced reply stands where the model reasons; set enable_thinking=false to score an answer.")
+            scored = runner.score(chats, [runner.template.completion(chat, reply)[:-1] for chat in chats])
             return [
-                Sample(reply, self._finite(logprobs.mean().item()), usage=Usage(1, runner.length(chat) + len(logprobs)))
-                for chat, logprobs in zip(chats, forced.logprobs(runner.model), strict=True)
+                Sample(reply, self._finite(logprobs.mean().item()), usage=Usage(1, length + len(logprobs)))
+                for length, logprobs in scored
             ]
 
     def hidden_states(self, chats: Sequence[Chat]) -> list[list[float]]:
@@ -125,12 +163,27 @@ class LocalEngine(Engine):
         return states.tolist()
 
     def opens_reasoning(self) -> bool:
+        return self._opens_block
+
+    @cached_property
+    def _opens_block(self) -> bool:
         from vidk_tasks.engines.local.loading import load_processor
 
-        asked = [{"role": "user", "content": [{"type": "text", "text": "Hello"}]}]
-        prompt = load_processor(self.checkpoint).apply_chat_template(asked, add_generation_prompt=True, tokenize=False)
-        after = prompt.rpartition("Hello")[2]
-        return opens_reasoning(after) and not closes_reasoning(after)
+        return opens_block(self.loaded[1] if "loaded" in vars(self) else load_processor(self.checkpoint, self.options))
+
+    @cached_property
+    def _cap(self) -> Cap:
+        return Cap(self.checkpoint, self.image_splitting, self.pixels)
+
+    def _sample(self, reply: "Generation") -> Sample:
+        """Its log-probability is the mean over the final answer."""
+        decode = self.runner.template.decode
+        self._finite(reply.logprob)
+        text = decode(reply.tokens[: -1 if reply.finished else None])
+        ending: Ending = "stop" if reply.finished else "length"
+        if reply.finished and self._opens_block and not closes_reasoning(text):
+            ending = "reasoning"
+        return Sample(text, fmean(reply.logprobs[answer_start(reply.tokens, decode) :]), ending)
 
     def _finite(self, logprob: float) -> float:
         if not isfinite(logprob):
@@ -144,21 +197,27 @@ class LocalEngine(Engine):
     def _asking(self) -> Iterator["StockRunner"]:
         import torch
 
+        from vidk_tasks.engines.local.batches import is_out_of_memory
+
         runner = self.runner
         try:
             with self._weights(), torch.inference_mode():
                 yield runner
-        except torch.OutOfMemoryError as error:
-            raise VidkError(f"The device ran out of memory; use a batch size below {self.batch_size}.") from error
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            raise VidkError(
+                "The device ran out of memory on a single reply; lower max_pixels or max_new_tokens, or use "
+                "quantize=4bit."
+            ) from error
 
 
 class _WithoutAdapter(LocalEngine):
     """The base of an adapter, on the weights that are already loaded."""
 
     def __init__(self, adapted: LocalEngine) -> None:
-        shared = {name: getattr(adapted, name) for name in ("device", "dtype", "batch_size", "features_gb")}
-        super().__init__(splitting=adapted.image_splitting, **shared)
-        self._adapted, self.checkpoint = adapted, adapted.checkpoint
+        super().__init__(**{each.name: getattr(adapted, each.name) for each in fields(adapted)})
+        self._adapted, self.checkpoint, self._cap = adapted, adapted.checkpoint, adapted._cap
 
     @property
     def id(self) -> ModelId:

@@ -1,29 +1,52 @@
-"""On a CPU in bf16, a vision tower's attention takes under half the time as plain products, a head at a time."""
+"""Two replacements for transformers' `sdpa` attention, each for a case in which it is slow."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
 
 
 @contextmanager
 def quick_attention() -> Iterator[None]:
-    """Any other device or dtype, and anything masked, takes the stock function."""
-    ALL_ATTENTION_FUNCTIONS["sdpa"] = _attend
+    """On a CPU in bf16, a vision tower's attention takes under half the time as plain products, a head at a time."""
+    yield from _replaced(_head_by_head)
+
+
+@contextmanager
+def grouped_attention() -> Iterator[None]:
+    """Given a mask, the stock function copies the cache for each head that shares it. This stacks their queries."""
+    yield from _replaced(_grouped)
+
+
+def _replaced(attend: Callable[..., Any]) -> Iterator[None]:
+    ALL_ATTENTION_FUNCTIONS["sdpa"] = attend
     try:
         yield
     finally:
         ALL_ATTENTION_FUNCTIONS["sdpa"] = sdpa_attention_forward
 
 
-def _attend(
+def _head_by_head(
     module: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: Tensor | None, **options: Any
 ) -> tuple[Tensor, None]:
     if attention_mask is not None or module.is_causal or not (query.is_cpu and query.dtype == torch.bfloat16):
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
     heads = zip((query * options["scaling"]).unbind(1), key.unbind(1), value.unbind(1), strict=True)
     return torch.stack([(q @ k.mT).softmax(dim=-1) @ v for q, k, v in heads], dim=2), None
+
+
+def _grouped(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: Tensor, **options: Any
+) -> tuple[Tensor, None]:
+    rows, heads, count, size = query.shape
+    group = heads // key.shape[1]
+    if group == 1 or count > 2 * key.shape[1] * size or options.get("softcap"):  # then the mask is the bigger copy
+        return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
+    query, mask = query.reshape(rows, -1, group * count, size), attention_mask.repeat(1, 1, group, 1)
+    output = scaled_dot_product_attention(query, key, value, mask, scale=options.get("scaling"))
+    return output.reshape(rows, heads, count, -1).transpose(1, 2), None

@@ -3,211 +3,228 @@
 Sequences that share tokens are packed into one row, and a mask lets each token see only its own ancestors.
 """
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import DynamicCache
+from torch.nn.functional import pad
 
+from vidk_tasks.engines.local.attention import grouped_attention
+from vidk_tasks.engines.local.batches import padded
+from vidk_tasks.engines.local.families import why_not_fast
 from vidk_tasks.engines.local.features import Features
+from vidk_tasks.engines.local.packed_cache import PackedCache
+from vidk_tasks.engines.local.prompts import Encoded, Span, deep_features, embedded, encode, own_parts, shared_part
 from vidk_tasks.engines.local.sampling import Generation, extend
-from vidk_tasks.engines.local.stock import Completions, Forced, StockRunner
-from vidk_tasks.prompts.chat import Chat, pictures
+from vidk_tasks.engines.local.stock import Completions, Forced, StockRunner, token_logprobs
+from vidk_tasks.prompts.chat import Chat
 
-_ARCHITECTURES = ("idefics3", "smolvlm", "llava", "qwen2_5_vl")
-_SHAPES_LOGITS = (
-    *("bad_words_ids", "begin_suppress_tokens", "suppress_tokens", "no_repeat_ngram_size", "sequence_bias"),
-    *("forced_bos_token_id", "forced_eos_token_id", "min_length", "min_new_tokens", "guidance_scale"),
-    *("exponential_decay_length_penalty", "watermarking_config", "stop_strings"),
-)
 _PREFILL_TOKENS = 400
 """Short prompts are prefilled together up to about here, past which attention across them costs more."""
+_STEPS_OF_ROOM = 16
+"""The cache grows by this many tokens for each unfinished reply."""
 _ALL = -1
-
-Layers = list[tuple[Tensor, Tensor]]
-
-
-class Encoded(NamedTuple):
-    ids: Tensor
-    embeds: Tensor
-    positions: Tensor
-    """`[axis, token]`: one axis, or Qwen's three."""
-    shared: int
-    """The tokens before the last picture, which other questions' prompts begin with too."""
 
 
 def runner_for(model: Any, processor: Any, features_gb: float) -> StockRunner:
-    config = model.config
-    windowed = getattr(config.get_text_config(), "sliding_window", None)
-    shaped = any(getattr(model.generation_config, name, None) for name in _SHAPES_LOGITS)
-    fast = config.model_type in _ARCHITECTURES and not windowed and not shaped
-    return FastRunner(model, processor, features_gb) if fast else StockRunner(model, processor)
+    slow = why_not_fast(model.config, model.generation_config)
+    return StockRunner(model, processor) if slow else FastRunner(model, processor, features_gb)
 
 
 class FastRunner(StockRunner):
     def __init__(self, model: Any, processor: Any, features_gb: float) -> None:
         super().__init__(model, processor)
+        self.pads = model.device.type != "cpu"
+        """Whether lengths are rounded up to a few. On a CPU that only costs time."""
         self._features = Features(model, processor, features_gb)
         self._decoder = getattr(model.model, "text_model", None) or model.model.language_model
-        self._prefix: tuple[Tensor, Layers] | None = None
+        self._kept: tuple[object, PackedCache] | None = None
 
-    def length(self, chat: Chat) -> int:
-        return len(self.encode(chat).ids)
-
-    @torch.no_grad()
     def encode(self, chat: Chat) -> Encoded:
-        model, image_token = self.model, self.model.config.image_token_id
-        images = [self._features(picture) for picture in pictures(chat)]
-        tokens: list[int] = []
-        shared, remaining = 0, iter(images)
-        for token in self.template.ids(self.template.text(chat)):
-            if token == image_token:
-                shared = len(tokens)
-                tokens += next(remaining)["ids"].tolist()
-            else:
-                tokens.append(token)
-        ids = torch.tensor(tokens, device=model.device)
-        embeds = model.get_input_embeddings()(ids)
-        positions = torch.arange(len(ids), device=model.device)[None]
-        if images:
-            embeds[ids == image_token] = torch.cat([image["embeds"] for image in images]).to(embeds)
-        if hasattr(model.model, "get_rope_index"):
-            grids = torch.cat([image["image_grid_thw"] for image in images]).to(ids) if images else None
-            positions = model.model.get_rope_index(ids[None], (ids == image_token).int()[None], grids)[0][:, 0]
-        return Encoded(ids, embeds, positions, shared)
-
-    def generate(
-        self, chats: Sequence[Chat], replies: list[Generation], max_new_tokens: int, temperature: float = 1.0
-    ) -> list[int]:
-        prompts = [self.encode(chat) for chat in chats]
-        self.template.check_fits(max(len(prompt.ids) for prompt in prompts) + max_new_tokens)
-        cache, owners, hidden = self._prefill(prompts)
-        device = owners.device
-        # Each cached token belongs to a prompt and to a reply, or to all of them.
-        owners = torch.stack([owners, torch.full_like(owners, _ALL)])
-        active = torch.tensor([[reply.prompt, index] for index, reply in enumerate(replies)], device=device).T
-        ends = torch.stack([prompt.positions.max() + 1 for prompt in prompts])
-        logits = self.model.get_output_embeddings()(hidden)[active[0]]
-        for step in range(max_new_tokens):
-            growing = [replies[index] for index in active[1].tolist()]
-            tokens = extend(growing, self._penalised(logits, growing, prompts), self.template.stops, temperature)
-            going = torch.tensor([not reply.finished for reply in growing], device=device)
-            if step + 1 == max_new_tokens or not going.any():
-                break
-            active, owners = active[:, going], torch.cat([owners, active[:, going]], dim=1)
-            mask = _sees(active, owners)
-            if (needed := mask.any(dim=0)).float().mean() < 0.75:  # forget what only finished replies saw
-                kept = needed[: cache.get_seq_length()]
-                cache = DynamicCache([(k[:, :, kept], v[:, :, kept]) for k, v, *_ in cache])
-                owners, mask = owners[:, needed], mask[:, needed]
-            positions = (ends[active[0]] + step).expand(len(prompts[0].positions), -1)
-            hidden = self._run(self.model.get_input_embeddings()(tokens[going]), positions, mask, cache)
-            logits = self.model.get_output_embeddings()(hidden)
-        return [len(prompt.ids) for prompt in prompts]
+        return encode(chat, self.model, self.template, self._features)
 
     def force(self, chats: Sequence[Chat], completions: Completions) -> Forced:
         """A row `[padding | prompt | completion | completion ...]` for each chat."""
-        embed, device = self.model.get_input_embeddings(), self.model.device
-        embeds, positions, owners, rows, columns = [], [], [], [], []
-        for row, (chat, group) in enumerate(zip(chats, completions, strict=True)):
-            prompt = self.encode(chat)
+        prompts = [self.encode(chat) for chat in chats]
+        tails, positions, owners, rows, columns = [], [], [], [], []
+        for row, (prompt, group) in enumerate(zip(prompts, completions, strict=True)):
             fed = [ids[:-1] for ids in group]  # nothing is predicted from a completion's last token
-            steps = torch.tensor([step for ids in fed for step in range(len(ids))], dtype=torch.long, device=device)
-            tail = torch.tensor([token for ids in fed for token in ids], dtype=torch.long, device=device)
-            embeds.append(torch.cat([prompt.embeds, embed(tail).detach()]))
-            later = (prompt.positions.max() + 1 + steps).expand(len(prompt.positions), -1)
-            positions.append(torch.cat([prompt.positions, later], dim=1).T)
-            owners.append(torch.tensor([_ALL] * len(prompt.ids) + [n for n, ids in enumerate(fed) for _ in ids]))
-            column = -len(tail)
+            tails.append(tail := _continuation([prompt] * len(fed), fed))
+            positions.append(torch.cat([prompt.positions, tail.positions], dim=1).T)
+            owners.append(torch.tensor([_ALL] * prompt.length + [n for n, ids in enumerate(fed) for _ in ids]))
+            column = -len(tail.ids)
             for ids in fed:
                 rows.append(row)
-                columns.append([-len(tail) - 1, *range(column, column + len(ids))])
+                columns.append([-len(tail.ids) - 1, *range(column, column + len(ids))])
                 column += len(ids)
-        owner = _left_padded(owners, _ALL - 1).to(device)
+        owner = self._left_padded(owners, _ALL - 1).to(self.model.device)
         mask = ((owner[:, :, None] == owner[:, None]) | (owner[:, None] == _ALL)).tril()
         inputs = {
-            "inputs_embeds": _left_padded(embeds),
-            "position_ids": _left_padded(positions).permute(2, 0, 1).squeeze(0),
+            **self._row_inputs(prompts, tails),
+            "position_ids": self._left_padded(positions).permute(2, 0, 1).squeeze(0),
             "attention_mask": self._additive(mask)[:, None],
             # As a number it would slice, and for a slice torch copies the head's weights once a row.
-            "logits_to_keep": torch.arange(min(first for first, *_ in columns), 0, device=device),
+            "logits_to_keep": torch.arange(min(first for first, *_ in columns), 0, device=self.model.device),
         }
         return Forced(inputs, rows, columns, [ids for group in completions for ids in group])
 
-    def hidden_states(self, chats: Sequence[Chat]) -> Tensor:
-        prompts, states = [self.encode(chat) for chat in chats], []
-        self.template.check_fits(max(len(prompt.ids) for prompt in prompts))
-        skip, _ = self._shared_prefix(prompts)
-        with self._decoder.layers[self.depth - 1].register_forward_hook(lambda *call: states.append(call[2][0])):
-            self._prefill(prompts)
-        return torch.stack([part[-1] for part in torch.cat(states).split([len(p.ids) - skip for p in prompts])])
+    def _row_inputs(self, prompts: Sequence[Encoded], tails: Sequence[Span]) -> dict[str, Any]:
+        images, pairs = [image for prompt in prompts for image in prompt.images], zip(prompts, tails, strict=True)
+        if deep := deep_features(images):  # only the whole model's own forward pass can hand these on
+            from transformers.models.qwen3_vl.modeling_qwen3_vl import BaseModelOutputWithDeepstackFeatures
 
-    def _prefill(self, prompts: Sequence[Encoded]) -> tuple[Any, Tensor, Tensor]:
+            ids = self._left_padded([torch.cat([prompt.ids, tail.ids]) for prompt, tail in pairs])
+            found = BaseModelOutputWithDeepstackFeatures(
+                pooler_output=[image["embeds"] for image in images], deepstack_features=[[layer] for layer in deep]
+            )
+            return {"input_ids": ids, "mm_encoder_outputs": {"image": found}}
+        rows = [[embedded(span, self.model) for span in (own_parts([prompt], 0), tail)] for prompt, tail in pairs]
+        return {"inputs_embeds": self._left_padded(list(map(torch.cat, rows)))}
+
+    def _cost(self, prompts: Sequence[Encoded], rows: Sequence[int], new_tokens: int) -> int:
+        skip = _shared(prompts)
+        return skip + sum(prompt.length - skip for prompt in prompts) + len(rows) * new_tokens
+
+    def _generate(
+        self, prompts: Sequence[Encoded], rows: list[int], replies: Sequence[Generation], limit: int, temperature: float
+    ) -> None:
+        head, device = self.model.get_output_embeddings(), self.model.device
+        with self._prefilled(prompts) as (cache, owners, hidden):
+            # Each cached token belongs to a prompt and to a reply, or to all of them.
+            owners = torch.stack([owners, torch.full_like(owners, _ALL)])
+            active = torch.tensor([rows, range(len(rows))], device=device)
+            ends = torch.stack([prompt.positions.max() + 1 for prompt in prompts])
+            logits = head(hidden)[rows]
+            for step in range(limit):
+                growing = [(prompts[row], replies[index]) for row, index in active.T.tolist()]
+                logits = self._penalised(logits, growing)
+                tokens = extend([reply for _, reply in growing], logits, self.template.stops, temperature).to(device)
+                going = torch.tensor([not reply.finished for _, reply in growing], device=device)
+                if step + 1 == limit or not going.any():
+                    break
+                active, owners = active[:, going], torch.cat([owners, active[:, going]], dim=1)
+                mask, room = _sees(active, owners), active.shape[1] * min(_STEPS_OF_ROOM, limit - step - 1)
+                if (needed := mask.any(dim=0)).float().mean() < 0.75:  # forget what only finished replies saw
+                    kept = needed[: cache.length].nonzero()[:, 0]
+                    cache.resize(self._padded(len(kept) + room), kept)
+                    owners, mask = owners[:, needed], mask[:, needed]
+                elif self._padded(owners.shape[1]) > cache.capacity:
+                    cache.resize(self._padded(cache.length + room))
+                positions = (ends[active[0]] + step).expand(len(prompts[0].positions), -1)
+                logits = head(self._run(Span(tokens[going], positions, []), mask, cache))
+
+    def _score(self, prompts: Sequence[Encoded], completions: Sequence[list[int]]) -> list[Tensor]:
+        fed = [ids[:-1] for ids in completions]
+        with self._prefilled(prompts) as (cache, owners, last):
+            states = [last[:0]] * len(fed)
+            if any(fed):
+                own = owners.new_tensor([n for n, ids in enumerate(fed) for _ in ids])
+                mask = _sees(own[None], torch.cat([owners, own])[None]).tril(cache.length)
+                cache.resize(self._padded(mask.shape[1]))
+                states = list(self._run(_continuation(prompts, fed), mask, cache).split(list(map(len, fed))))
+        hidden = torch.cat([part for first, later in zip(last, states, strict=True) for part in (first[None], later)])
+        return token_logprobs(self.model.get_output_embeddings()(hidden), completions)
+
+    def _hidden_states(self, prompts: Sequence[Encoded]) -> Tensor:
+        with self._prefilled(prompts, self.depth) as (_, _, last):
+            return last
+
+    @contextmanager
+    def _prefilled(
+        self, prompts: Sequence[Encoded], depth: int | None = None
+    ) -> Iterator[tuple[PackedCache, Tensor, Tensor]]:
         """The prompts' keys and values in one row, each token's prompt, and each prompt's last hidden state."""
-        skip, prefix = self._shared_prefix(prompts)
-        lengths = [len(prompt.ids) - skip for prompt in prompts]
+        skip = _shared(prompts)
+        cache, lengths = self._shared_cache(prompts[0], skip), [prompt.length - skip for prompt in prompts]
         owners = torch.tensor([_ALL] * skip + [n for n, length in enumerate(lengths) for _ in range(length)])
-        owners = owners.to(self.model.device)
-        parts, last = [prefix] if skip else [], []
+        owners, last = owners.to(self.model.device), []
+        cache.resize(self._padded(len(owners)))
         size = max(1, _PREFILL_TOKENS // max(lengths))
         for first in range(0, len(prompts), size):
-            group, cache = prompts[first : first + size], DynamicCache(prefix or None)
             visible = owners[(owners == _ALL) | ((owners >= first) & (owners < first + size))][None]
-            hidden = self._run(
-                torch.cat([prompt.embeds[skip:] for prompt in group]),
-                torch.cat([prompt.positions[:, skip:] for prompt in group], dim=1),
-                _sees(visible[:, skip:], visible).tril(skip),
-                cache,
-            )
-            last += [part[-1] for part in hidden.split(lengths[first : first + size])]
-            parts.append([(k[:, :, skip:], v[:, :, skip:]) for k, v, *_ in cache])
-        layers = [
-            tuple(torch.cat(half, dim=2) for half in zip(*layer, strict=True)) for layer in zip(*parts, strict=True)
-        ]
-        return DynamicCache(layers), owners, torch.stack(last)
+            span, mask = own_parts(prompts[first : first + size], skip), _sees(visible[:, skip:], visible).tril(skip)
+            ends = torch.tensor(lengths[first : first + size]).cumsum(0) - 1
+            last.append(self._run(span, mask, cache, apart=True, depth=depth)[ends])
+        yield cache, owners, torch.cat(last)
+        # The demonstrations' keys and values serve the next batch too, unless the weights are being trained.
+        if skip and not any(weight.requires_grad for weight in self._decoder.parameters()):
+            cache.resize(skip)
+            self._kept = prompts[0].prefix, cache
 
-    def _shared_prefix(self, prompts: Sequence[Encoded]) -> tuple[int, Layers]:
-        """The demonstrations' keys and values, kept from batch to batch."""
-        first = prompts[0]
-        embeds = first.embeds[: first.shared]
-        if not first.shared or not all(torch.equal(p.embeds[: p.shared], embeds) for p in prompts):
-            return 0, []
-        if self._prefix is None or not torch.equal(self._prefix[0], embeds):
-            cache, mask = DynamicCache(), embeds.new_ones(len(embeds), len(embeds), dtype=torch.bool).tril()
-            self._run(embeds, first.positions[:, : first.shared], mask, cache)
-            self._prefix = embeds, [(k, v) for k, v, *_ in cache]
-        return first.shared, self._prefix[1]
+    def _shared_cache(self, prompt: Encoded, skip: int) -> PackedCache:
+        kept, self._kept = self._kept, None
+        if skip and kept and kept[0] == prompt.prefix:
+            return kept[1]
+        cache = PackedCache()
+        if skip:
+            cache.resize(skip)
+            mask = torch.ones(skip, skip, dtype=torch.bool, device=self.model.device).tril()
+            self._run(shared_part(prompt), mask, cache, apart=True)
+        return cache
 
-    def _run(self, embeds: Tensor, positions: Tensor, mask: Tensor, cache: Any) -> Tensor:
-        return self._decoder(
-            inputs_embeds=embeds[None],
-            position_ids=positions[:, None].squeeze(0),
+    @grouped_attention()
+    def _run(
+        self, span: Span, mask: Tensor, cache: PackedCache, apart: bool = False, depth: int | None = None
+    ) -> Tensor:
+        """The hidden states of `span`. `mask` covers the cache or, if the span is `apart`, its start and the span."""
+        count, keys = mask.shape
+        extra = self._padded(count) - count
+        seen = keys - count if apart else self._padded(keys)
+        cache.expect(count, seen, apart)
+        mask = pad(mask, (0, extra if apart else seen - keys, 0, extra))
+        mask[count:, 0] = True  # a token that sees nothing may become NaN
+        deep: dict[str, Any] = {}
+        if layers := deep_features(span.images):
+            places = pad(span.ids == self.model.config.image_token_id, (0, extra))
+            deep = {"visual_pos_masks": places[None], "deepstack_visual_embeds": layers}
+        output = self._decoder(
+            inputs_embeds=pad(embedded(span, self.model), (0, 0, 0, extra))[None],
+            position_ids=pad(span.positions, (0, extra))[:, None].squeeze(0),
             attention_mask=self._additive(mask)[None, None],
             cache=cache,
             use_cache=True,
-        ).last_hidden_state[0]
+            output_hidden_states=depth is not None,
+            **deep,
+        )
+        return (output.last_hidden_state if depth is None else output.hidden_states[depth])[0, :count]
+
+    def _padded(self, length: int) -> int:
+        return padded(length) if self.pads else length
+
+    def _left_padded(self, rows: list[Tensor], value: int = 0) -> Tensor:
+        width = self._padded(max(map(len, rows)))
+        return torch.stack([pad(row, (0, 0) * (row.dim() - 1) + (width - len(row), 0), value=value) for row in rows])
 
     def _additive(self, mask: Tensor) -> Tensor:
         dtype = self.model.dtype
-        return torch.zeros_like(mask, dtype=dtype).masked_fill_(~mask, torch.finfo(dtype).min)
+        return torch.full_like(mask, torch.finfo(dtype).min, dtype=dtype).masked_fill_(mask, 0)
 
-    def _penalised(self, logits: Tensor, replies: Sequence[Generation], prompts: Sequence[Encoded]) -> Tensor:
+    def _penalised(self, logits: Tensor, growing: Sequence[tuple[Encoded, Generation]]) -> Tensor:
         """Stock greedy decoding applies the model's own repetition penalty, and Qwen2.5-VL has one."""
         penalty = self.model.generation_config.repetition_penalty or 1
-        if penalty == 1 or replies[0].rng:
+        if penalty == 1 or growing[0][1].rng:
             return logits
         logits = logits.float()
-        for row, reply in zip(logits, replies, strict=True):
-            seen = prompts[reply.prompt].ids.tolist() + reply.tokens
+        for row, (prompt, reply) in zip(logits, growing, strict=True):
+            seen = prompt.ids.tolist() + reply.tokens
             row[seen] = torch.where(row[seen] < 0, row[seen] * penalty, row[seen] / penalty)
         return logits
+
+
+def _shared(prompts: Sequence[Encoded]) -> int:
+    """How many tokens all of them begin with."""
+    return prompts[0].shared if all(prompt.prefix == prompts[0].prefix for prompt in prompts) else 0
+
+
+def _continuation(prompts: Sequence[Encoded], tokens: Sequence[list[int]]) -> Span:
+    """The tokens that follow each prompt, end to end."""
+    ends, like = [int(prompt.positions.max()) + 1 for prompt in prompts], prompts[0].positions
+    positions = like.new_tensor([end + step for end, ids in zip(ends, tokens, strict=True) for step in range(len(ids))])
+    return Span(like.new_tensor([token for ids in tokens for token in ids]), positions.expand(len(like), -1), [])
 
 
 def _sees(queries: Tensor, keys: Tensor) -> Tensor:
     """`[query, key]`, from the owners `[level, token]` of each."""
     return ((keys[:, None] == queries[:, :, None]) | (keys[:, None] == _ALL)).all(dim=0)
-
-
-def _left_padded(rows: list[Tensor], value: int = 0) -> Tensor:
-    return torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=value, padding_side="left")

@@ -15,36 +15,42 @@ from vidk_metrics.errors import VidkError, warn
 from vidk_metrics.storage import FORMAT, digest, replacing
 from vidk_tasks.engines.local import feature_cache
 from vidk_tasks.engines.local.attention import quick_attention
+from vidk_tasks.engines.local.families import FAMILIES
 from vidk_tasks.sources.images import Picture
 
 LANGUAGE = re.compile(r"(^|\.)(text_model|language_model|lm_head)\.")
-_IMAGE_INPUTS = ("pixel_values", "pixel_attention_mask", "image_grid_thw")
 _VISION_SETTINGS = ("vision_feature_layer", "vision_feature_select_strategy", "projector_hidden_act")
 
 
 class Features:
-    """Gives a picture's `ids`, which stand for it in a prompt, its `embeds`, and for Qwen its `image_grid_thw`."""
+    """Gives a picture's `ids`, which stand for it in a prompt, and its `embeds`.
+
+    For Qwen it adds the `image_grid_thw`, and for Qwen3-VL the `deep` features, `[layer, token, feature]`.
+    """
 
     def __init__(self, model: Any, processor: Any, gigabytes: float) -> None:
-        self._model, self._processor = model, processor
+        self._model, self._processor, self._family = model, processor, FAMILIES[model.config.model_type]
         self._folder = feature_cache.folder() / _vision_digest(model, processor)
         self._capacity = int(gigabytes * 1e9)
         self._size = feature_cache.trim(self._capacity)
         self._recent: dict[str, dict[str, Tensor]] = {}
 
-    def __call__(self, picture: Picture) -> dict[str, Tensor]:
-        entry = self._recent.pop(picture.fingerprint, None) or self._fetch(picture)
-        self._recent = dict([*self._recent.items(), (picture.fingerprint, entry)][-16:])
+    def __call__(self, picture: Picture, alone: bool = True) -> dict[str, Tensor]:
+        """`alone` says whether it is its chat's only picture."""
+        untiled = self._family.tiles_lone_pictures_only and not alone
+        name = f"{picture.fingerprint}-untiled" if untiled else picture.fingerprint
+        entry = self._recent.pop(name, None) or self._fetch(picture, name, untiled)
+        self._recent = dict([*self._recent.items(), (name, entry)][-16:])
         return entry
 
-    def _fetch(self, picture: Picture) -> dict[str, Tensor]:
-        path = self._folder / f"{picture.fingerprint}.safetensors"
+    def _fetch(self, picture: Picture, name: str, untiled: bool) -> dict[str, Tensor]:
+        path = self._folder / f"{name}.safetensors"
         with suppress(OSError, SafetensorError):
             entry = load(path.read_bytes())
             if bytes(entry.pop("checksum", [])) == _checksum(entry, path.name):
                 os.utime(path)
                 return entry
-        entry = self._encode(picture)
+        entry = self._encode(picture, untiled)
         checksum = torch.tensor(list(_checksum(entry, path.name)), dtype=torch.uint8)
         data = save(entry | {"checksum": checksum}, {"vidk_format": str(FORMAT)})
         if len(data) <= self._capacity:
@@ -62,16 +68,23 @@ class Features:
 
     @torch.no_grad()
     @quick_attention()
-    def _encode(self, picture: Picture) -> dict[str, Tensor]:
-        processor, model = self._processor, self._model
-        inputs = processor(
-            text=[str(processor.image_token)], images=[[picture.open()]], add_special_tokens=False, return_tensors="pt"
-        )
-        pixels = inputs.to(model.device, dtype=model.dtype)
-        output = model.model.get_image_features(**{name: pixels[name] for name in _IMAGE_INPUTS if name in pixels})
-        embeds = torch.cat([part.flatten(0, -2) for part in output.pooler_output])
-        grid = {name: inputs[name].cpu() for name in ("image_grid_thw",) if name in inputs}
-        return {"ids": inputs["input_ids"][0].cpu(), "embeds": embeds.cpu(), **grid}
+    def _encode(self, picture: Picture, untiled: bool = False) -> dict[str, Tensor]:
+        """The processor is shown an `untiled` picture twice, and the model once."""
+        processor, model, copies = self._processor, self._model, 2 if untiled else 1
+        text, images = [str(processor.image_token) * copies], [[picture.open()] * copies]
+        inputs = processor(text=text, images=images, add_special_tokens=False, return_tensors="pt")
+        inputs = inputs.to(model.device, dtype=model.dtype)
+        pixels = {name: inputs[name] for name in self._family.image_inputs if name in inputs}
+        output = model.model.get_image_features(**{n: value[:1] if untiled else value for n, value in pixels.items()})
+        entry = {
+            "ids": inputs["input_ids"][0].chunk(copies)[0],
+            "embeds": torch.cat([part.flatten(0, -2) for part in output.pooler_output]),
+        }
+        if "image_grid_thw" in inputs:
+            entry["image_grid_thw"] = inputs["image_grid_thw"]
+        if layers := getattr(output, "deepstack_features", None):
+            entry["deep"] = torch.stack([torch.cat(parts) for parts in layers])
+        return {name: value.cpu() for name, value in entry.items()}
 
 
 def _checksum(entry: dict[str, Tensor], name: str) -> bytes:

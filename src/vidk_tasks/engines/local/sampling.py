@@ -12,19 +12,31 @@ _BLOCK = 256
 
 @dataclass
 class Generation:
-    """One sequence as it grows. Without a random generator it is greedy."""
+    """One sequence as it grows. Without a seed it is greedy."""
 
     prompt: int
-    rng: np.random.Generator | None
-    tokens: list[int] = field(default_factory=list)
-    logprob: float = 0.0
-    finished: bool = False
+    seed: int | None
+    rng: np.random.Generator | None = field(init=False)
+    tokens: list[int] = field(init=False)
+    logprobs: list[float] = field(init=False)
+    finished: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.restart()
+
+    def restart(self) -> None:
+        self.rng = None if self.seed is None else np.random.default_rng(self.seed)
+        self.tokens, self.logprobs, self.finished = [], [], False
+
+    @property
+    def logprob(self) -> float:
+        return sum(self.logprobs)
 
 
 def start(count: int, seeds: Sequence[Sequence[int]] | None) -> list[Generation]:
     if seeds is None:
         return [Generation(prompt, None) for prompt in range(count)]
-    return [Generation(prompt, np.random.default_rng(seed)) for prompt, group in enumerate(seeds) for seed in group]
+    return [Generation(prompt, seed) for prompt, group in enumerate(seeds) for seed in group]
 
 
 def extend(replies: Sequence[Generation], logits: Tensor, stops: set[int], temperature: float = 1.0) -> Tensor:
@@ -39,7 +51,7 @@ def extend(replies: Sequence[Generation], logits: Tensor, stops: set[int], tempe
     for reply, token, logprob in zip(replies, tokens.tolist(), chosen.tolist(), strict=True):
         if not reply.finished:
             reply.tokens.append(token)
-            reply.logprob += logprob
+            reply.logprobs.append(logprob)
             reply.finished = token in stops
     return tokens
 

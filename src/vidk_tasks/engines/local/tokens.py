@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from vidk_metrics.errors import VidkError
+from vidk_metrics.judge.reasoning import closes_reasoning, opens_reasoning
 from vidk_tasks.prompts.chat import Chat, Turn
 
 
@@ -13,8 +14,13 @@ class Template:
         stops = model.generation_config.eos_token_id
         self.stops = {*(stops if isinstance(stops, list) else [stops]), self.tokenizer.eos_token_id} - {None}
         self.context = getattr(model.config.get_text_config(), "max_position_embeddings", 1 << 30)
-        special = {token.content for token in self.tokenizer.added_tokens_decoder.values() if token.special}
+        added = {
+            number: token.content for number, token in self.tokenizer.added_tokens_decoder.items() if token.special
+        }
+        self._tags = {number for number, text in added.items() if opens_reasoning(text) or closes_reasoning(text)}
+        self._hidden, special = {*added, *self.tokenizer.all_special_ids} - self._tags, set(added.values())
         special |= {str(getattr(processor, "image_token", "<image>"))}
+        special -= {added[number] for number in self._tags}  # a sample that is trained on has them
         self._special = re.compile("|".join(map(re.escape, sorted(special, key=len, reverse=True))))
 
     def text(self, chat: Chat, ask: bool = True) -> str:
@@ -60,7 +66,10 @@ class Template:
             raise VidkError(f"A prompt and its reply need {length:,} tokens; the model takes {self.context:,}.")
 
     def decode(self, ids: list[int]) -> str:
-        return self.tokenizer.decode(ids, skip_special_tokens=True).strip()
+        """Without special tokens, except for the tags that tell reasoning from the answer."""
+        if self._tags.isdisjoint(ids):
+            return self.tokenizer.decode(ids, skip_special_tokens=True).strip()
+        return self.tokenizer.decode([token for token in ids if token not in self._hidden]).strip()
 
     def _inert(self, text: str) -> str:
         """A zero-width space keeps a typed `<image>` from becoming the control token."""

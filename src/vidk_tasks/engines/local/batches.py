@@ -1,0 +1,79 @@
+"""Batches that are sized by their tokens, and that shrink when memory runs out."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import torch
+
+from vidk_metrics.errors import warn
+
+T = TypeVar("T")
+_MOST_TOKENS = 32768
+"""Past here, attention across a packed row costs more than a bigger batch saves."""
+_CPU_BYTES = 4 * 2**30
+
+
+class Batches:
+    def __init__(self, tokens: int) -> None:
+        self.tokens = tokens
+
+    def run(
+        self,
+        items: Sequence[T],
+        cost: Callable[[Sequence[T]], int],
+        work: Callable[[Sequence[T]], None],
+        group: Callable[[T], object] = lambda item: item,
+    ) -> None:
+        """`work` must be able to start a batch again. Neighbours of one `group` stay together if they can."""
+        while items:
+            batch = items[: self._size(items, cost, group)]
+            try:
+                work(batch)
+                items = items[len(batch) :]
+            except RuntimeError as error:
+                if not is_out_of_memory(error) or len(batch) == 1:
+                    raise
+                self.tokens = cost(batch) // 2
+                warn(f"The device ran out of memory; going on with batches of {self.tokens:,} tokens.")
+
+    def _size(self, items: Sequence[T], cost: Callable[[Sequence[T]], int], group: Callable[[T], object]) -> int:
+        fits = bisect_right(range(1, len(items) + 1), self.tokens, key=lambda size: cost(items[:size]))
+        whole = (n for n in range(fits, 0, -1) if n == len(items) or group(items[n]) != group(items[n - 1]))
+        return next(whole, max(fits, 1))
+
+
+def batch_tokens(model: Any) -> int:
+    """As many as keep the key-value cache within half of the memory that the weights leave on a GPU.
+
+    It goes by the GPU's size and not by what is free, so that a rerun makes the same batches.
+    """
+    spare = _CPU_BYTES * 2
+    if gpus := {weight.device for weight in model.parameters() if weight.is_cuda}:
+        spare = sum(torch.cuda.get_device_properties(gpu).total_memory for gpu in gpus) - model.get_memory_footprint()
+    return tokens_within(spare, model.config, model.dtype)
+
+
+def tokens_within(spare: int, config: Any, dtype: torch.dtype) -> int:
+    return min(_MOST_TOKENS, spare // 2 // cache_bytes_per_token(config, dtype))
+
+
+def cache_bytes_per_token(config: Any, dtype: torch.dtype) -> int:
+    text = config.get_text_config()
+    heads = getattr(text, "num_key_value_heads", None) or getattr(text, "num_attention_heads", 1)
+    size = getattr(text, "head_dim", None) or getattr(text, "hidden_size", 4096) // getattr(
+        text, "num_attention_heads", 1
+    )
+    return 2 * text.num_hidden_layers * heads * size * dtype.itemsize
+
+
+def padded(length: int) -> int:
+    """One of a few lengths, as a GPU's attention may build a kernel for each shape that it meets."""
+    if length <= 128:
+        return max(16, 1 << (length - 1).bit_length())
+    step = 128 if length <= 2048 else 1024
+    return -(-length // step) * step
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    return isinstance(error, torch.OutOfMemoryError) or "can't allocate memory" in str(error)

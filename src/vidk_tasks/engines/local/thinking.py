@@ -1,0 +1,49 @@
+"""A local model's reasoning: whether its template opens a block, how to switch that, and where the answer starts."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import Any
+
+from vidk_metrics.errors import VidkError, warn
+from vidk_metrics.judge.reasoning import closes_reasoning, opens_reasoning
+
+
+def opens_block(processor: Any) -> bool:
+    start = _start_of_reply(processor)
+    return opens_reasoning(start) and not closes_reasoning(start)
+
+
+def set_thinking(processor: Any, on: bool) -> None:
+    """The switch is written into the template, so that all that uses the processor obeys it.
+
+    A template without a switch, which always opens the block, gets it closed at once.
+    """
+    template = processor.chat_template
+    template = (template["default"] if isinstance(template, dict) else template).removesuffix("\n")
+    processor.chat_template = f"{{% set enable_thinking = {str(on).lower()} %}}{template}"
+    if not opens_block(processor):
+        if "enable_thinking" not in template:
+            warn("enable_thinking has no effect: the model's chat template has no such switch.")
+    elif not on:
+        tag = _start_of_reply(processor).split()[-1]
+        tag = tag[max(tag.rfind("<"), tag.rfind("["), 0) :]
+        processor.chat_template += (
+            f"{{% if add_generation_prompt %}}{{{{ '\\n{tag[0]}/{tag[1:]}\\n\\n' }}}}{{% endif %}}"
+        )
+        if opens_block(processor):
+            raise VidkError("This model's reasoning cannot be switched off; leave out enable_thinking.")
+
+
+def answer_start(tokens: list[int], decode: Callable[[list[int]], str]) -> int:
+    """The first token after the last block of reasoning and the white space behind it. A tag may be several tokens."""
+    if not closes_reasoning(decode(tokens)):
+        return 0
+    places = range(len(tokens) + 1)
+    tag = bisect_left(places, True, key=lambda start: not closes_reasoning(decode(tokens[start:]))) - 1
+    end = bisect_left(places, True, lo=tag, key=lambda end: closes_reasoning(decode(tokens[tag:end])))
+    return next((place for place in range(end, len(tokens)) if decode([tokens[place]])), len(tokens) - 1)
+
+
+def _start_of_reply(processor: Any) -> str:
+    asked = [{"role": "user", "content": [{"type": "text", "text": "Hello"}]}]
+    return processor.apply_chat_template(asked, add_generation_prompt=True, tokenize=False).rpartition("Hello")[2]

@@ -1,0 +1,231 @@
+"""What a user can set on a local model: pixels and tiles, thinking, and how it is loaded."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import torch
+from oracles import chats_of, stock_inputs, stock_logprobs, stock_reply
+from support import evaluate, vidk, write_jsonl, write_picture
+from transformers import AutoProcessor
+
+from vidk_metrics.errors import VidkError
+from vidk_tasks.engines.cached import CachedEngine
+from vidk_tasks.engines.cached.store import Request
+from vidk_tasks.engines.local import LocalEngine, loading, stock
+from vidk_tasks.engines.local.options import ModelOptions
+from vidk_tasks.engines.local.pixels import DEFAULT_MAX_PIXELS
+from vidk_tasks.engines.local.sampling import extend
+from vidk_tasks.harness.backend import VidkHF
+from vidk_tasks.prompts.chat import Turn
+from vidk_tasks.sources.images import Picture
+
+
+def picture_tokens(engine, path):
+    chat = (Turn("user", (Picture.of(path), "What?")),)
+    return (stock_inputs(engine, chat)["input_ids"] == engine.loaded[0].config.image_token_id).sum().item()
+
+
+def test_a_photograph_is_capped_by_default(tiny, tmp_path):
+    photograph = write_picture(tmp_path / "big.bmp", size=(1600, 1200))
+    capped, own = (LocalEngine(tiny["qwen_uncapped"], pixels=pixels) for pixels in (None, 0))
+    assert 1200 < picture_tokens(capped, photograph) <= 1280 and picture_tokens(own, photograph) == 57 * 43
+    assert (capped.fingerprint["max_pixels"], own.max_pixels) == (DEFAULT_MAX_PIXELS, None)
+    small = Picture.of(write_picture(tmp_path / "small.png"))
+    assert "shrank 1 of 2 pictures" in capped.notes([Picture.of(photograph), small])[0]
+    assert not capped.notes([small]) and not own.notes([Picture.of(photograph)])
+    assert own.fingerprint.keys() == LocalEngine(tiny["qwen"]).fingerprint.keys() == {"kind", "dtype"}
+
+
+@pytest.mark.parametrize(
+    ("name", "cap", "tokens"),
+    [  # four tokens a tile; then the overview, and LLaVA's token for each row
+        ("internvl", 4 * 56 * 56, [4, 2 * 4 + 4, 8 * 4 + 4]),
+        ("smolvlm2", 56 * 56, [4, 4, 2 * 4 + 4]),
+        ("llava_next", 28 * 28, [4 + 4 + 2, 4 + 4 + 2, 4 + 8 + 2]),
+        ("onevision", 28 * 28, [4 + 4 + 2, 4 + 4 + 2, 4 + 8 + 2]),
+    ],
+)
+def test_tiles_are_off_by_default_and_a_cap_limits_them(tiny, tmp_path, name, cap, tokens):
+    wide = write_picture(tmp_path / "wide.png", size=(224, 112))
+    settings = ({}, {"splitting": True, "pixels": cap}, {"splitting": True})
+    engines = [LocalEngine(tiny[name], dtype="float32", **each) for each in settings]
+    assert [picture_tokens(engine, wide) for engine in engines] == tokens
+    chat = (Turn("user", (Picture.of(wide), "What?")),)
+    for engine in engines:  # they share a cache of features
+        [[sample]] = engine.generate([chat], 3)
+        assert (sample.text, sample.usage.input_tokens) == (
+            stock_reply(engine, chat, 3),
+            stock_inputs(engine, chat)["input_ids"].shape[1],
+        )
+
+
+@pytest.mark.parametrize("name", ["internvl", "llava_next", "qwen_uncapped"])
+def test_a_record_without_a_cap_brings_the_processors_own_setting(tiny, name):
+    engine, chosen, used = (LocalEngine(tiny[name], pixels=pixels) for pixels in (None, 5000, None))
+    assert used.fingerprint["max_pixels"]
+    for each in (engine, chosen, used):
+        each.follow({"image_splitting": False})
+        each.follow({"max_pixels": 9000})
+    assert [each.max_pixels for each in (engine, chosen, used)] == [None, 5000, DEFAULT_MAX_PIXELS]
+    assert engine.loaded[1].to_json_string() == AutoProcessor.from_pretrained(tiny[name]).to_json_string()
+
+
+def test_labels_bring_their_cap_and_a_run_records_it(tiny, questions, tmp_path, monkeypatch):
+    model, few = tiny["qwen_uncapped"], ("--max-new-tokens", 2, "--samples", 2, "--json")
+    for name, cap in (("own", 0), ("capped", 3136)):
+        done = vidk("probe", questions, "--model", model, "--out", tmp_path / name, "--max-pixels", cap, *few)
+        assert done.json["labels"]["settings"].get("max_pixels", 0) == cap
+    monkeypatch.setenv("VIDK_DATA", str(questions))
+
+    def run(labels, arguments=""):
+        monkeypatch.setenv("VIDK_LABELS", str(tmp_path / labels))
+        results = evaluate(["vidk_zeroshot"], f"pretrained={model}{arguments}", limit=2, gen_kwargs="max_new_tokens=2")
+        found = results["vidk"]["runs"]["vidk_zeroshot"]
+        return found["backend"].get("max_pixels"), found["backend"]["path"], "another max_pixels" in str(found["notes"])
+
+    assert run("own") == (None, "fast", False)
+    assert run("capped") == (3136, "fast", False)
+    assert run("capped", ",max_pixels=5000") == (5000, "fast", True)
+
+
+def say(engine, monkeypatch, text):
+    """Have the model give these tokens, with its own log-probabilities for them."""
+    tokens = engine.loaded[1].tokenizer(text).input_ids
+
+    def scripted(replies, logits, stops, temperature):
+        [reply], logprobs = replies, logits.log_softmax(dim=-1)
+        token = tokens[len(reply.tokens)]
+        chosen = extend(replies, logits.index_fill(1, torch.tensor([token]), 1e4), stops)
+        reply.logprobs[-1] = logprobs[0, token].item()
+        return chosen
+
+    monkeypatch.setattr("vidk_tasks.engines.local.fast.extend", scripted)
+    return tokens
+
+
+def test_a_thinking_model_gets_room_and_its_confidence_covers_the_answer(tiny, questions, monkeypatch):
+    engine, [chat] = LocalEngine(tiny["thinker"], dtype="float32"), chats_of(questions, count=1)
+    text = "Hm, " * 25 + "</think>\n\nA horse."
+    tokens = say(engine, monkeypatch, text + "<|im_end|>")
+    replies = CachedEngine(engine).ask([Request(chat, [0])], None)
+    [[sample]], answer = replies.groups, len(engine.loaded[1].tokenizer("A horse.").input_ids) + 1
+    assert len(tokens) > 64 and (replies.limit, sample.text, sample.ending) == (4096, text, "stop")
+    assert sample.logprob == pytest.approx(stock_logprobs(engine, chat, tokens)[-answer:].mean().item(), abs=1e-4)
+
+
+@pytest.mark.parametrize(("name", "ending"), [("thinker", "reasoning"), ("qwen3", "stop")])
+def test_a_reply_that_ends_inside_the_templates_block_has_no_answer(tiny, questions, monkeypatch, name, ending):
+    engine = LocalEngine(tiny[name])
+    say(engine, monkeypatch, "It may be a horse<|im_end|>")
+    assert engine.generate(chats_of(questions, count=1), 64)[0][0].ending == ending
+
+
+def test_a_tag_of_reasoning_survives_being_a_special_token(tiny):
+    model, processor = LocalEngine(tiny["qwen"]).loaded
+    processor.tokenizer.add_special_tokens({"additional_special_tokens": ["[THINK]", "[/THINK]"]})
+    tokens = processor.tokenizer("[THINK]A cat?[/THINK]A dog<|vision_end|>").input_ids
+    assert stock.Template(model, processor).decode(tokens) == "[THINK]A cat?[/THINK]A dog"
+
+
+@pytest.mark.parametrize("switch", [False, True])
+def test_thinking_can_be_switched_off(tiny, questions, tmp_path, switch):
+    copy = Path(shutil.copytree(tiny["thinker"], tmp_path / "copy"))
+    if switch:
+        with (copy / "chat_template.jinja").open("a") as template:
+            template.write("{% if enable_thinking is false %}{{ '\\n</think>\\n\\n' }}{% endif %}\n")
+    on, off = LocalEngine(str(copy)), LocalEngine(str(copy), options=ModelOptions(enable_thinking=False))
+    assert (on.opens_reasoning(), off.opens_reasoning()) == (True, False)
+    assert off.fingerprint == on.fingerprint | {"enable_thinking": False}
+    [chat] = chats_of(questions, count=1)
+    assert off.runner.template.text(chat) == on.runner.template.text(chat) + "\n</think>\n\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "message"),
+    [
+        ("llava", {"max_pixels": 5000}, "max_pixels has no effect"),
+        ("plain", {"image_splitting": True}, "image_splitting has no effect"),
+        ("llava", {"enable_thinking": False}, "enable_thinking has no effect"),
+    ],
+)
+def test_an_argument_that_the_model_cannot_obey_is_named(tiny, caplog, name, arguments, message):
+    engine = VidkHF(tiny[name], **arguments).engine
+    assert engine.loaded and engine.max_pixels is None and message in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"max_pixels": "big"}, "max_pixels is a whole number"),
+        ({"max_pixels": 100}, "needs at least 784"),
+        ({"quantize": "3bit"}, "quantize is 4bit or 8bit"),
+        ({"load_in_4bit": True, "quantize": "8bit"}, "disagree"),
+        ({"device": "cpu", "device_map": "cuda:1"}, "disagree"),
+        ({"revision": "abc"}, "revision picks a version on the hub"),
+        ({"load_in_4bit": True}, "install it with `pip install bitsandbytes`"),
+        ({"attn_implementation": "flash_attention_2"}, "install it with `pip install flash-attn`"),
+    ],
+)
+def test_a_bad_argument_is_one_sentence(tiny, monkeypatch, arguments, message):
+    monkeypatch.setattr(loading, "find_spec", lambda _: None)
+    with pytest.raises(VidkError, match=message):
+        assert VidkHF(tiny["qwen"], **arguments).engine.loaded
+
+
+def test_a_models_missing_package_is_one_line(tiny, monkeypatch):
+    monkeypatch.setattr("transformers.models.smolvlm.processing_smolvlm.num2words", None)
+    with pytest.raises(VidkError, match="install it with `pip install num2words`"):
+        assert LocalEngine(tiny["smolvlm2"]).loaded
+
+
+def test_placement_and_attention_change_no_reply(tiny, questions):
+    chats, eager = chats_of(questions, "fewshot", 2), {"attn_implementation": "eager", "device_map": "auto"}
+    usual, other = (VidkHF(tiny["qwen3"], dtype="float32", **each) for each in ({}, eager))
+    assert [s.text for [s] in other.engine.generate(chats, 5)] == [s.text for [s] in usual.engine.generate(chats, 5)]
+    assert other.engine.loaded[0].config._attn_implementation == other.description()["attn_implementation"] == "eager"
+
+
+def test_a_models_own_code_runs_only_if_it_is_trusted(tiny, questions, tmp_path, monkeypatch):
+    monkeypatch.setattr("transformers.dynamic_module_utils.HF_MODULES_CACHE", str(tmp_path / "modules"))
+    monkeypatch.syspath_prepend(tmp_path / "modules")
+    copy = Path(shutil.copytree(tiny["llava"], tmp_path / "copy"))
+    LocalEngine(tiny["llava"]).loaded[0].save_pretrained(copy, save_original_format=False)
+    (copy / "own.py").write_text(
+        "from transformers import LlavaConfig, LlavaForConditionalGeneration\n"
+        "class Config(LlavaConfig):\n    model_type = 'own'\n"
+        "class Model(LlavaForConditionalGeneration):\n    config_class = Config\n"
+    )
+    config = json.loads((copy / "config.json").read_text())
+    config |= {
+        "model_type": "own",
+        "auto_map": {"AutoConfig": "own.Config", "AutoModelForImageTextToText": "own.Model"},
+    }
+    (copy / "config.json").write_text(json.dumps(config))
+    with pytest.raises(VidkError, match="set trust_remote_code=true"):
+        assert LocalEngine(str(copy)).loaded
+    trusted = LocalEngine(str(copy), options=ModelOptions(trust_remote_code=True))
+    assert trusted.loaded and "code" in trusted.fingerprint and trusted.why_not_fast
+
+
+@pytest.mark.parametrize("bits", ["4bit", "8bit"])
+def test_quantised_weights_equal_stock_and_keep_the_vision_tower(tiny, questions, bits):
+    pytest.importorskip("bitsandbytes")
+    whole, chats = LocalEngine(tiny["llava"], dtype="float32"), chats_of(questions, count=2)
+    engine = replace(whole, options=ModelOptions(quantize=bits))
+    small = {name for name, weight in engine.loaded[0].named_parameters() if weight.element_size() == 1}
+    assert small and all("language_model.layers" in name for name in small)
+    assert engine.fingerprint == whole.fingerprint | {"quantize": bits}
+    tokens = engine.runner.template.completion(chats[0], "A horse.")[:-1]
+    ours, exact = (each.score(chats, "A horse.")[0].logprob for each in (engine, whole))
+    assert exact != ours == pytest.approx(stock_logprobs(engine, chats[0], tokens).mean().item(), abs=0.05)
+
+
+def test_a_server_refuses_a_local_models_options(tmp_path):
+    source = write_jsonl(tmp_path / "q.jsonl", [{"image": "a.png", "question": "What?", "answers": ["a"]}])
+    write_picture(tmp_path / "a.png")
+    served = ("--model", "m", "--endpoint", "http://127.0.0.1/v1", "--dry-run")
+    done = vidk("probe", source, "--out", tmp_path / "out", *served, "--quantize", "4bit")
+    assert done.status == 2 and "--quantize" in done.err
