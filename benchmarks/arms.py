@@ -46,7 +46,7 @@ class Setup:
     def __post_init__(self):
         self.engine = LocalEngine(self.model, device=self.device, dtype=self.dtype, batch_size=self.batch_size)
         self.loaded, self.processor = self.engine.loaded
-        self.asked = load(self.questions, "train").questions[: self.rows]
+        self.asked = load(self.questions, "train" if Path(self.questions).is_dir() else None).questions[: self.rows]
         for weight in self.loaded.parameters():  # weights are mapped lazily, and reading them is part of loading
             weight.sum()
         if self.device != "cpu":  # so is loading a GPU's kernels
@@ -76,7 +76,7 @@ def fewshot(setup):
 
 def served(url, kind, questions, rows, at_once):
     """The work of `probe` or `fewshot`, by vidk's own client of a server."""
-    connection, asked = Connection(url, "none", 3600), load(questions, "train").questions[:rows]
+    connection, asked = Connection(url, "none", 3600), load(questions).questions[:rows]
     engine = CachedEngine(ServerEngine(Served(connection.where, "peer"), connection.sender(), at_once))
     if kind == "probe":
         return lambda: Prober(engine, load_judge("rules"), ProbeSettings(max_new_tokens=64))(asked, None)

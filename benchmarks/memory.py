@@ -6,6 +6,7 @@ by 32, which overstates the masks. The vision tower's activations and the GPU's 
 
 import argparse
 import os
+import sys
 import tempfile
 import weakref
 from pathlib import Path
@@ -28,16 +29,19 @@ from vidk_tasks.sources.questions import Question
 
 NARROWER, GPU_BYTES, NEW_TOKENS = 32, 24 * 10**9, 64
 JOBS = {"probe": ("zeroshot", 10), "few-shot": ("fewshot", 0)}
+_ATTENTION = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu.default
 
 
 class Peak(TorchDispatchMode):
-    """The most bytes that were held at once by tensors made inside it."""
+    """The most bytes that were held at once by tensors made inside it. Attention's values are wrong there."""
 
     def __init__(self):
         super().__init__()
         self.bytes, self._held = 0, 0
 
     def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        if function is _ATTENTION:  # its result has the same size for one key, and takes no time
+            args, kwargs = (args[0], args[1][:, :, :1], args[2][:, :, :1]), {}
         result = function(*args, **kwargs or {})
         for storage in _storages(result) - _storages((args, kwargs)):
             self._held += storage.nbytes()
@@ -113,7 +117,9 @@ def main():
         os.environ["VIDK_CACHE"] = scratch
         for name in parser.parse_args().only:
             real, folder = MODELS[name](Path(scratch, name))
-            rows += [[name, job, *estimate(real, folder, *how)] for job, how in JOBS.items()]
+            for job, how in JOBS.items():
+                rows.append([name, job, *estimate(real, folder, *how)])
+                print(*rows[-1], file=sys.stderr)
     show_table(["Model", "Job", "Prompt", "Batch", "Weights, GB", "Cache", "Peak beside weights", "Total"], rows)
 
 

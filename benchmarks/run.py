@@ -63,7 +63,7 @@ JOBS = {
     "dpo": ("dpo", "stock dpo", 8),
     "probe_llama_cpp": ("short probe", "llama.cpp probe", 1.2),
     "fewshot_llama_cpp": ("short fewshot", "llama.cpp fewshot", 1.2),
-    "command": ("command", "stock probe", None),
+    "command": ("command", None, None),
 }
 
 
@@ -112,8 +112,8 @@ class Bench:
         setup = {"model": self.models[arm.model], "questions": str(questions), "rows": rows, "batch_size": batch_size}
         setup |= {"new_tokens": 8 if arm.model in ("llava", "gemma") else 64, "scratch": str(self.folder / "scratch")}
         setup |= {"device": self.device, "dtype": self.dtype}
-        seconds = python(arms.__file__, arm.function, json.dumps(setup), out)
-        return json.loads(out.read_text()) | {"process_seconds": seconds}
+        python(arms.__file__, arm.function, json.dumps(setup), out)
+        return json.loads(out.read_text())
 
     def _command(self, arm, batch_size, rows):
         first = self.questions.with_name("first.jsonl")
@@ -143,9 +143,9 @@ def compare(job, runs):
         figures = {"seconds": median(seconds), "spread": [min(seconds), max(seconds)], "memory_mb": memory or None}
         return figures | {name: runs[0][name] for name in ("batch_size", "scaled_from")}
 
-    ours, stock, target = runs[JOBS[job][0]], runs[JOBS[job][1]], JOBS[job][2]
-    if job == "command":
-        stock = [run | {"seconds": run["process_seconds"], "memory_mb": 0} for run in stock]
+    ours, stock, target = runs[JOBS[job][0]], runs.get(JOBS[job][1]), JOBS[job][2]
+    if not stock:
+        return {"ours": side(ours)}
     ratios = [theirs["seconds"] / mine["seconds"] for mine, theirs in zip(ours, stock, strict=True)]
     floor = median(run.get("floor", 0) for run in ours) or None
     return {
@@ -168,7 +168,7 @@ def show(results):
         [
             key,
             "{:.1f} ({:.1f}-{:.1f})".format(found["ratio"], *found["spread"]),
-            str(found["target"] or ""),
+            str(found["target"]),
             side(found["ours"]),
             f"{side(found['baseline'])}, batch {found['baseline']['batch_size']}",
             f"{found['ours_over_floor']:.2f}" if found["floor_seconds"] else "",
@@ -177,8 +177,11 @@ def show(results):
             else "",
         ]
         for key, found in results.items()
+        if key != "command"
     ]
     show_table(["Job", "Ratio", "Target", "Ours, s", "Baseline, s", "Ours / floor", "Peak MB, ours / baseline"], rows)
+    if "command" in results:
+        print(f"The whole of `vidk probe`, start-up included: {side(results['command']['ours'])} s")
 
 
 def main():

@@ -23,7 +23,7 @@ class Cap:
         if splitting and not sizing.takes_splitting:
             warn(f"image_splitting has no effect on {checkpoint.id.name}, whose processor has no such switch.")
         if chosen and not sizing.takes_cap:
-            warn(f"max_pixels has no effect on {checkpoint.id.name}, whose processor sizes every picture itself.")
+            warn(f"max_pixels has no effect on {checkpoint.id.name}, whose processor keeps its own picture size.")
         elif chosen and chosen < sizing.smallest:
             raise VidkError(f"max_pixels is {chosen:,}, but {checkpoint.id.name} needs at least {sizing.smallest:,}.")
         self._take(chosen if self._settled else self._training.max_pixels if self._training else sizing.default_cap)

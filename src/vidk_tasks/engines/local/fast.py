@@ -16,6 +16,7 @@ from vidk_tasks.engines.local.batches import padded
 from vidk_tasks.engines.local.families import why_not_fast
 from vidk_tasks.engines.local.features import Features
 from vidk_tasks.engines.local.packed_cache import PackedCache
+from vidk_tasks.engines.local.products import products_for
 from vidk_tasks.engines.local.prompts import Encoded, Span, deep_features, embedded, encode, own_parts, shared_part
 from vidk_tasks.engines.local.sampling import Generation, extend
 from vidk_tasks.engines.local.stock import Completions, Forced, StockRunner, token_logprobs
@@ -113,7 +114,8 @@ class FastRunner(StockRunner):
                 elif self._padded(owners.shape[1]) > cache.capacity:
                     cache.resize(self._padded(cache.length + room))
                 positions = (ends[active[0]] + step).expand(len(prompts[0].positions), -1)
-                logits = head(self._run(Span(tokens[going], positions, []), mask, cache))
+                with products_for(len(mask), device, self.model.dtype):
+                    logits = head(self._run(Span(tokens[going], positions, []), mask, cache))
 
     def _score(self, prompts: Sequence[Encoded], completions: Sequence[list[int]]) -> list[Tensor]:
         fed = [ids[:-1] for ids in completions]

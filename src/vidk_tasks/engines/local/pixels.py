@@ -15,16 +15,15 @@ DEFAULT_MAX_PIXELS = 1280 * 28 * 28
 
 
 class Sizing:
-    """A processor that no cap reaches, as most give every picture one size."""
+    """A processor that no cap reaches. Most such give every picture one size."""
 
     takes_cap = False
-    takes_splitting = False
     default_cap: int | None = None
     smallest = 1
     """The lowest cap that can be kept."""
 
     def __init__(self, settings: dict[str, Any], splitting: bool) -> None:
-        self._settings, self._splitting = settings, splitting
+        self._splitting, self.takes_splitting = splitting, "do_image_splitting" in settings
 
     def apply(self, cap: int | None, images: Any, config: Any) -> None:
         """`images` is the image processor, and `config` the model's."""
@@ -35,7 +34,7 @@ class Sizing:
 
 
 class _AnySize(Sizing):
-    """Qwen's and GLM's: a picture keeps its shape, and costs tokens by its area."""
+    """Qwen's: a picture keeps its shape, and costs tokens by its area."""
 
     takes_cap = True
 
@@ -44,7 +43,7 @@ class _AnySize(Sizing):
         size = settings.get("size") or {}
         own = settings.get("max_pixels") or size.get("longest_edge") or size.get("max_pixels")
         self.default_cap = DEFAULT_MAX_PIXELS if not own or own > DEFAULT_MAX_PIXELS else None
-        self.smallest = (settings.get("patch_size", 14) * settings["merge_size"]) ** 2
+        self.smallest = (settings.get("patch_size", 14) * settings.get("merge_size", 2)) ** 2
 
     def apply(self, cap: int | None, images: Any, config: Any) -> None:
         if cap:
@@ -54,14 +53,14 @@ class _AnySize(Sizing):
 class _Tiles(Sizing):
     """Under a cap, a picture is one tile or, with splitting, as many as the cap holds."""
 
-    takes_cap = takes_splitting = True
+    takes_cap = True
     default_cap: int | None = DEFAULT_MAX_PIXELS
 
     def __init__(self, settings: dict[str, Any], splitting: bool) -> None:
         super().__init__(settings, splitting)
         size = settings.get("max_image_size") or settings.get("crop_size") or settings["size"]
         self._side = max(filter(None, size.values())) if isinstance(size, dict) else size
-        self.smallest = self._side**2
+        self.smallest, self.takes_splitting = self._side**2, True
 
     def most_seen(self, cap: int) -> int:
         return self._count(cap) * self.smallest
@@ -103,8 +102,13 @@ class _Squares(_Tiles):
             images.size = type(images.size)(longest_edge=edge)
 
 
-_KINDS = {"image_grid_pinpoints": _Grids, "crop_to_patches": _Patches, "max_image_size": _Squares}
-_ANY_SIZE = ("Qwen2VL", "Qwen2_5_VL", "Glm4v")
+_KINDS = {
+    **dict.fromkeys(("Qwen2VL", "Qwen2_5_VL"), _AnySize),
+    **dict.fromkeys(("LlavaNext", "LlavaOnevision"), _Grids),
+    **dict.fromkeys(("Idefics3", "SmolVLM"), _Squares),
+    "GotOcr2": _Patches,
+}
+"""By the name of the image processor."""
 
 
 def sizing_of(weights: Path, splitting: bool) -> Sizing:
@@ -112,8 +116,5 @@ def sizing_of(weights: Path, splitting: bool) -> Sizing:
     whole, images = (weights / f"{name}_config.json" for name in ("processor", "preprocessor"))
     settings = read_json(whole).get("image_processor") if whole.is_file() else None
     settings = settings or (read_json(images) if images.is_file() else {})
-    if str(settings.get("image_processor_type")).startswith(_ANY_SIZE):
-        return _AnySize({"merge_size": 2} | settings, splitting)
-    sizing = next((kind for key, kind in _KINDS.items() if settings.get(key) is not None), Sizing)(settings, splitting)
-    sizing.takes_splitting |= "do_image_splitting" in settings
-    return sizing
+    name = str(settings.get("image_processor_type")).partition("ImageProcessor")[0]
+    return _KINDS.get(name, Sizing)(settings, splitting)
