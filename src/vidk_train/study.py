@@ -105,7 +105,10 @@ class Study:
             command += [f"--prompt={prompt}" for prompt in plan.prompts] + (["--with-train"] if name == "base" else [])
             command += ["--signal", self.signal] if self.signal else []
             command += ["--compare", self.variables["VIDK_SIGNALS"]] if "VIDK_SIGNALS" in self.variables else []
-            yield Stage(f"calibrate {name}", command, file, [manifest, *reads], [inputs.judge, inputs.prompts])
+            # Only these two read the signals that are compared, and the others need not pay for them.
+            alone = self.signal not in ("best", "combined") and "VIDK_SIGNALS" not in self.variables
+            how = ["--compare", self.signal or "tokens"] if alone else []
+            yield Stage(f"calibrate {name}", command, file, [manifest, *reads], [inputs.judge, inputs.prompts], how=how)
             scored[f"{name}-threshold"] = f"pretrained={model},threshold={file}", [*reads, file]
 
         runs, asked = out / "runs", [f"vidk_{prompt}" for prompt in plan.prompts]
