@@ -233,7 +233,7 @@ subjects:
   dog:
     pictures: explore_farm_animals/dog
     name: dog | German Shepherd | Alsatian | Canis familiaris > mammal
-    breed: German Shepherd | Alsatian > dog | shepherd
+    breed: German Shepherd | Alsatian | GSD > dog | shepherd
     family: Canidae | canid
     young: puppy | pup | whelp > baby
   duck:

@@ -38,12 +38,12 @@ subjects:
     site: Meidum | Maidum | Meydum | Maydum
   Red Pyramid:
     pictures: explore_monuments/redPyramid
-    name: Red Pyramid | North Pyramid > pyramid
+    name: Red Pyramid | North Pyramid | Northern Pyramid > pyramid
     ruler: Sneferu > pharaoh
     site: Dahshur
   Arles Amphitheatre:
     pictures: explore_monuments/arlesAmphitheater
-    name: Arles Amphitheatre | Arles Arena | Arènes d'Arles | Arènes of Arles | Amphithéâtre d'Arles > amphitheatre | Roman amphitheatre | arena | Arles
+    name: Arles Amphitheatre | Arles Arena | Arènes d'Arles | Arènes of Arles | Amphithéâtre d'Arles | amphitheatre in Arles > amphitheatre | Roman amphitheatre | arena | Arles
     country: France
     unesco: 1981
   Château de Chambord:
@@ -304,7 +304,7 @@ subjects:
     # With the full name, the rule judge would accept "Arc de Triomphe", which is another arch.
     name: Carrousel Arch | Triomphe du Carrousel | Triomphe du Carousel | Arc du Carrousel > arch | triumphal arch
     city: Paris
-    ruler: Napoleon | Napoleon Bonaparte
+    ruler: Napoleon | Napoleon Bonaparte | Napoleon I
   Santiago de Compostela Cathedral:
     pictures: categorization/cathedral
     name: Santiago Cathedral | Compostela Cathedral | Catedral de Santiago | Compostela Basilica | Santiago Archcathedral > cathedral | church | Santiago de Compostela

@@ -195,7 +195,7 @@ adenine:
   smiles: Nc1ncnc2[nH]cnc12
   inchikey: GFFGJBXGBJISGV
 thymine:
-  name: thymine > nucleobase | pyrimidine
+  name: thymine | 5-methyluracil > nucleobase | pyrimidine
   smiles: Cc1c[nH]c(=O)[nH]c1=O
   inchikey: RWQNBRDOKXIBIV
 cytosine:

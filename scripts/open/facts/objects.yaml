@@ -22,7 +22,7 @@ subjects:
     name: eraser | rubber
   frying pan:
     pictures: categorization/pan
-    name: frying pan | skillet | frypan > cookware | pan
+    name: frying pan | skillet | frypan | iron pan > cookware | pan
   pencil:
     pictures: categorization/pencil
     name: pencil
@@ -43,7 +43,7 @@ subjects:
     name: hammer > tool
   tape measure:
     pictures: categorization/measuringTape1 categorization/measuringTape3
-    name: tape measure | measuring tape | tapeline > tool | tape
+    name: tape measure | measuring tape | tapeline | measurement tape | sewing tape | tailor's tape > tool | tape
   nail clipper:
     pictures: categorization/nailCutter
     name: nail clipper | nail cutter | nail trimmer | fingernail clipper | toenail clipper > tool | clipper

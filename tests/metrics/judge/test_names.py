@@ -91,6 +91,7 @@ def test_formulas_and_years(question, answer, reply, expected):
         (["Notre-Dame de Paris"], "Notre-Dame de Reims", "wrong"),
         (["Orion Nebula"], "The Horsehead Nebula in Orion", "wrong"),
         (["Orion Nebula"], "The nebula in Orion", "correct"),
+        (["glassy tiger"], "A glassy tiger butterfly.", "correct"),
     ],
 )
 def test_namesakes(answers, reply, expected):

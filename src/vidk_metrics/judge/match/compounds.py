@@ -59,7 +59,7 @@ def is_inside_another(span: tuple[int, int], reply: Sequence[Word], question: Se
         return True
     if before and end - start == 1 and first.key in _OTHER_THINGS.get(before.raw.lower(), ()):
         return True  # sea lion
-    if after and last.key in _CREATURES and after.key in _CREATURES and not _is_its_class(last.key, after.key):
+    if after and end - start == 1 and {last.key, after.key} <= _CREATURES and not _is_its_class(last.key, after.key):
         return True  # tiger shark
     if after and after.key in _ACCESSORIES and not any(word.key in ("made", "material", "for") for word in question):
         return last.raw.islower() and not any(word.key in (after.key, "color", "kind", "type") for word in question)
