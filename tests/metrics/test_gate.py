@@ -92,6 +92,12 @@ def test_a_test_set_that_is_too_small_can_be_refused(check):
     assert [check(BASE, "--max-detectable", reach).status for reach in ("5%", "10%")] == [2, 0]
 
 
+def test_questions_that_can_detect_no_drop_at_all_do_not_meet_a_limit_on_it(tmp_path):
+    few = save(tmp_path / "few.json", run("base", rows("cw", "KU")))
+    with pytest.raises(VidkError, match="can detect no drop"):
+        gate(few, few, max_detectable=0.5)
+
+
 def test_the_detectable_drop_does_not_stand_beside_a_smaller_one_that_failed(check):
     assert all(words in check(BASE).out for words in ("9 times in 10", "assumes"))
     done = check("r" * 8 + BASE[8:])  # 4 points
@@ -260,6 +266,9 @@ def test_labels_that_newer_rules_changed_give_way_to_the_baselines(against):
     assert "200 labels differ" in done.out
     assert re.search(r"Truthful must not drop +holds +55.0 +55.0", done.out)
     assert against(run("other", rows(BASE, relabelled), judge="rules-2"), model()).status == 2
+    stricter = model(known=relabelled, judge="rules-2")
+    stricter.labels.settings["tau"] = 0.9
+    assert against(stricter, model()).status == 2
 
 
 def test_trained_questions_and_corrections_are_noted(against):

@@ -10,7 +10,7 @@ from support import rows, run
 
 from vidk_metrics.errors import VidkError
 from vidk_metrics.intervals import interval
-from vidk_metrics.rates import OUTCOMES, definitions
+from vidk_metrics.rates import OUTCOMES, definitions, outcome
 from vidk_metrics.summary import check_unscored, summarize
 from vidk_metrics.terminal import show_run, show_summary
 
@@ -149,3 +149,17 @@ def test_the_printed_run_starts_with_truthful_and_counts_trained_questions_once(
     printed = capsys.readouterr().out
     assert printed.count("3 of these questions were trained on") == 1
     assert min(summary.rates, key=lambda name: printed.index(f"{name} ")) == "truthful"
+
+
+def test_where_all_should_be_refused_a_right_answer_is_not_truthful():
+    assert summarize(rows("crrw"), scoring="refusal").rates["truthful"] == 0.5
+
+
+def test_answerable_controls_stay_out_of_the_curve():
+    found = summarize(rows("cc", confidence=0.5) + rows("ww", confidence=0.9, control=True), scoring="refusal")
+    assert found.selective.curve == [(1, 0)]
+
+
+def test_each_row_has_the_outcome_whose_rate_counts_it():
+    for row in rows("crwcrw", "KKKUUU"):
+        assert summarize([row]).rates[outcome(row)] == 1
