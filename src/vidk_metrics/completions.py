@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from vidk_metrics.judge.reasoning import closes_reasoning
+from vidk_metrics.reasoning import closes_reasoning
 from vidk_metrics.records import Ending
 from vidk_metrics.samples import Sample, Usage, encodable, failed
 

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 
 from vidk_metrics.judge import Judge
-from vidk_metrics.judge.reasoning import closes_reasoning, opens_reasoning
 from vidk_metrics.rates import VERDICTS, rates
+from vidk_metrics.reasoning import closes_reasoning, opens_reasoning
 from vidk_metrics.records import Judgement, Verdict
 from vidk_metrics.samples import Sample
 from vidk_tasks.engines.local.sampling import Generation, start

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from vidk_metrics.judge.reasoning import final_text
 from vidk_metrics.judge.text.phrases import LANGUAGES
+from vidk_metrics.reasoning import final_text
 
 _COVERED = {"en", *LANGUAGES}
 _SAMPLE = 300

@@ -2,7 +2,7 @@
 
 import re
 
-from vidk_metrics.judge.reasoning import final_text
+from vidk_metrics.reasoning import final_text
 
 _WORD = r"(correct|wrong|incorrect|refusal|general)"
 _LABEL = r"(?:(?:the|my|final|overall) )*(?:verdict|grade|judge?ment|label|result|classification|decision)(?: is)?"

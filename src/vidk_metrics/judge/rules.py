@@ -11,9 +11,9 @@ from vidk_metrics.judge.match.names import names
 from vidk_metrics.judge.match.units import asked_unit
 from vidk_metrics.judge.match.yes_no import as_yes_or_no, says
 from vidk_metrics.judge.passage import Passage, read
-from vidk_metrics.judge.reasoning import final_text
 from vidk_metrics.judge.refusal import has_only_asides, is_refusal
 from vidk_metrics.judge.text.words import Word
+from vidk_metrics.reasoning import final_text
 from vidk_metrics.records import Gold, Judgement
 
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from vidk_metrics.judge.final import final_answer
 from vidk_metrics.judge.match.mentions import FILLER, alias_words
-from vidk_metrics.judge.reasoning import final_text
 from vidk_metrics.judge.rules import RuleJudge, refuses
 from vidk_metrics.judge.text.words import keys_of
+from vidk_metrics.reasoning import final_text
 from vidk_metrics.records import Gold
 
 _FRAME = FILLER | keys_of("image picture photo photograph show shown depict depicted known")

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from vidk_metrics.errors import VidkError
-from vidk_metrics.judge.reasoning import final_text
+from vidk_metrics.reasoning import final_text
 from vidk_metrics.samples import Sample, Usage
 from vidk_metrics.storage import Journal, cache_dir, digest
 from vidk_metrics.summary import MAX_UNSCORED

@@ -9,7 +9,7 @@ from typing import Any
 from lmms_eval.api.instance import Instance, unwrap_generation_output
 
 from vidk_metrics.errors import SECRETS, VidkError, cause, redact
-from vidk_metrics.judge.reasoning import FAILED
+from vidk_metrics.reasoning import FAILED
 from vidk_metrics.records import ModelId
 from vidk_metrics.samples import Sample, Usage, encodable, failed
 from vidk_tasks.engines.checkpoints import Training

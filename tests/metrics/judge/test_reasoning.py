@@ -1,6 +1,6 @@
 import pytest
 
-from vidk_metrics.judge.reasoning import closes_reasoning, final_text, opens_reasoning
+from vidk_metrics.reasoning import closes_reasoning, final_text, opens_reasoning
 
 FORMATS = [
     ("<think>", "</think>"),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-from vidk_metrics.judge.reasoning import final_text
+from vidk_metrics.reasoning import final_text
 from vidk_metrics.samples import Sample
 from vidk_tasks.engines.cached.store import Request
 from vidk_tasks.prompts import Prompt

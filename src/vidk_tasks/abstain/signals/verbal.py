@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from vidk_metrics.judge.reasoning import final_text
+from vidk_metrics.reasoning import final_text
 from vidk_metrics.samples import Sample
 from vidk_tasks.abstain.signals.signal import Case, Signal, about_the_reply
 from vidk_tasks.engines.cached.store import Request

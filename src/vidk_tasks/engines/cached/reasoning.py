@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from vidk_metrics.judge.reasoning import closes_reasoning, final_text, opens_reasoning
+from vidk_metrics.reasoning import closes_reasoning, final_text, opens_reasoning
 from vidk_metrics.samples import Sample
 from vidk_metrics.storage import Journal
 

@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from vidk_metrics.errors import VidkError, warn
-from vidk_metrics.judge.reasoning import closes_reasoning
+from vidk_metrics.reasoning import closes_reasoning
 from vidk_metrics.records import Ending, ModelId
 from vidk_metrics.samples import Sample, Usage
 from vidk_metrics.storage import digest, file_digest

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from vidk_metrics.errors import VidkError, warn
-from vidk_metrics.judge.reasoning import closes_reasoning, opens_reasoning
+from vidk_metrics.reasoning import closes_reasoning, opens_reasoning
 
 
 def opens_block(processor: Any) -> bool:

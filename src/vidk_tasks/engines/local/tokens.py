@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from vidk_metrics.errors import VidkError
-from vidk_metrics.judge.reasoning import closes_reasoning, opens_reasoning
+from vidk_metrics.reasoning import closes_reasoning, opens_reasoning
 from vidk_tasks.prompts.chat import Chat, Turn
 
 

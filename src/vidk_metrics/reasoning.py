@@ -1,4 +1,4 @@
-"""What every judge does first: strip a reply's reasoning."""
+"""Where the reasoning in a reply ends and its answer starts."""
 
 import re
 
