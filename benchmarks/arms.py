@@ -116,6 +116,7 @@ def _recipe(setup):
 
 
 def dpo(setup):
+    import vidk_train.preference  # noqa: F401  (importing TRL is left out on both sides)
     from vidk_train.train import Job
 
     job = Job("dpo", Path(setup.questions), Path(setup.scratch), _recipe(setup), setup.engine.checkpoint, setup.device)
@@ -217,7 +218,8 @@ def main(arm, settings, out):
     setup = Setup(**json.loads(settings))
     work = globals()[{"rescore": "fewshot"}.get(arm, arm)](setup)
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak of loading
-    result = {"seconds": timed(work)}
+    before = time.process_time()
+    result = {"seconds": timed(work), "cpu_seconds": time.process_time() - before}
     result["memory_mb"] = peak_memory(setup.device) / 1e6
     if not arm.startswith("stock"):
         result["floor"] = floor(setup, arm)

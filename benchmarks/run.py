@@ -98,7 +98,8 @@ class Bench:
             shutil.rmtree(os.environ["VIDK_CACHE"], ignore_errors=True)
         how = self._served if arm.model == "gguf" else self._command if name == "command" else self._arm
         result = how(arm, batch_size, rows)
-        print(f"{name}, {rows} rows in batches of {batch_size}: {result['seconds']:.1f} s", file=sys.stderr)
+        cpu = f" ({result['cpu_seconds']:.1f} of CPU)" if "cpu_seconds" in result else ""
+        print(f"{name}, {rows} rows in batches of {batch_size}: {result['seconds']:.1f} s{cpu}", file=sys.stderr)
         return result | {"batch_size": batch_size}
 
     def best_batch_size(self, name):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 from oracles import chats_of, stock_inputs, stock_logprobs, stock_reply
-from support import evaluate, vidk, write_jsonl, write_picture
+from support import build_for, evaluate, vidk, vidk_train, write_jsonl, write_picture
 from transformers import AutoProcessor
 
 from vidk_metrics.errors import VidkError
@@ -89,6 +89,21 @@ def test_labels_bring_their_cap_and_a_run_records_it(tiny, questions, tmp_path, 
     assert run("own") == (None, "fast", False)
     assert run("capped") == (3136, "fast", False)
     assert run("capped", ",max_pixels=5000") == (5000, "fast", True)
+
+
+@pytest.mark.parametrize("name", ["qwen3", "llava_next"])
+def test_a_checkpoint_is_trained_merged_and_run_under_its_folders_cap(tiny, questions, tmp_path, name):
+    folder = build_for(tiny[name], questions, tmp_path / "built", val=0, test=16)
+    out, merged = tmp_path / "out", tmp_path / "merged"
+    settings = ("--recipe", "cpu", "--set", "dtype=float32", "--set", "epochs=1", "--set", "known_share=natural")
+    checkpointing = ("--set", "activation_checkpointing=true")
+    assert vidk_train("orpo", "--data", folder, "--out", out, *settings, *checkpointing).status == 0
+    assert vidk_train("merge", out, "--out", merged).status == 0
+    engines = [LocalEngine(str(model), dtype="float32") for model in (tiny[name], out, merged)]
+    assert len({engine.max_pixels for engine in [*engines, *(engine.base() for engine in engines)]}) == 1
+    base, adapted, whole = (engine.score(chats_of(questions, count=2), "A horse.")[1] for engine in engines)
+    assert base.usage == adapted.usage == whole.usage
+    assert base.logprob != adapted.logprob == pytest.approx(whole.logprob, abs=1e-3)
 
 
 def say(engine, monkeypatch, text):
