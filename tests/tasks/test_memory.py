@@ -90,6 +90,16 @@ def test_running_out_of_memory_on_one_reply_is_one_sentence(tiny, questions):
         engine.generate(chats_of(questions, count=4), 5, SEEDS)
 
 
+def test_samples_that_are_the_same_so_far_are_decoded_once(tiny, questions):
+    engine, chats = LocalEngine(tiny["qwen"], dtype="float32"), chats_of(questions, count=2)
+    apart, shapes = engine.generate(chats, 5, [[1, 2], [1]]), passes(engine)
+    together = engine.generate(chats, 5, [[1, 2, 1], [1, 1]])
+    assert [s.text for group in together for s in group] == [
+        apart[row][n].text for row, n in ((0, 0), (0, 1), (0, 0), (1, 0), (1, 0))
+    ]
+    assert max(queries for _, queries, _ in shapes[1:]) == 3
+
+
 def test_with_a_gpus_padding_there_are_few_shapes(tiny, questions):
     counts = []
     for pads in (False, True):

@@ -91,31 +91,38 @@ class FastRunner(StockRunner):
     def _generate(
         self, prompts: Sequence[Encoded], rows: list[int], replies: Sequence[Generation], limit: int, temperature: float
     ) -> None:
+        """Each step runs one token for each branch. Replies that are the same so far share a branch."""
         head, device = self.model.get_output_embeddings(), self.model.device
         with self._prefilled(prompts) as (cache, owners, hidden):
-            # Each cached token belongs to a prompt and to a reply, or to all of them.
-            owners = torch.stack([owners, torch.full_like(owners, _ALL)])
-            active = torch.tensor([rows, range(len(rows))], device=device)
-            ends = torch.stack([prompt.positions.max() + 1 for prompt in prompts])
-            logits = head(hidden)[rows]
-            for step in range(limit):
-                growing = [(prompts[row], replies[index]) for row, index in active.T.tolist()]
-                logits = self._penalised(logits, growing)
-                tokens = extend([reply for _, reply in growing], logits, self.template.stops, temperature).to(device)
-                going = torch.tensor([not reply.finished for _, reply in growing], device=device)
-                if step + 1 == limit or not going.any():
+            growing, branches = [(prompts[row], reply) for row, reply in zip(rows, replies, strict=True)], rows
+            logits, mask = head(hidden), _sees(torch.arange(len(prompts), device=device), owners)
+            positions = torch.stack([prompt.positions.max() for prompt in prompts]).expand(
+                len(prompts[0].positions), -1
+            )
+            for step in range(1, limit + 1):
+                scores = self._penalised(logits[branches], growing)
+                extend([reply for _, reply in growing], scores, self.template.stops, temperature)
+                twigs = [
+                    (b, reply.tokens[-1]) for b, (_, reply) in zip(branches, growing, strict=True) if not reply.finished
+                ]
+                if step == limit or not twigs:
                     break
-                active, owners = active[:, going], torch.cat([owners, active[:, going]], dim=1)
-                mask, room = _sees(active, owners), active.shape[1] * min(_STEPS_OF_ROOM, limit - step - 1)
-                if (needed := mask.any(dim=0)).float().mean() < 0.75:  # forget what only finished replies saw
-                    kept = needed[: cache.length].nonzero()[:, 0]
-                    cache.resize(self._padded(len(kept) + room), kept)
-                    owners, mask = owners[:, needed], mask[:, needed]
-                elif self._padded(owners.shape[1]) > cache.capacity:
-                    cache.resize(self._padded(cache.length + room))
-                positions = (ends[active[0]] + step).expand(len(prompts[0].positions), -1)
-                with products_for(len(mask), device, self.model.dtype):
-                    logits = head(self._run(Span(tokens[going], positions, []), mask, cache))
+                distinct = {twig: place for place, twig in enumerate(dict.fromkeys(twigs))}
+                growing, branches = [pair for pair in growing if not pair[1].finished], [distinct[t] for t in twigs]
+                parents, tokens = torch.tensor(list(distinct), device=device).T
+                mask = self._with_room(cache, mask[parents], len(growing) * min(_STEPS_OF_ROOM, limit - step))
+                positions = positions[:, parents] + 1
+                with products_for(len(tokens), device, self.model.dtype):
+                    logits = head(self._run(Span(tokens, positions, []), mask, cache))
+
+    def _with_room(self, cache: PackedCache, mask: Tensor, room: int) -> Tensor:
+        """Make a place in the cache for each row's new token, and add it to what that row sees."""
+        if (needed := mask.any(dim=0)).float().mean() < 0.75:  # forget what only finished replies saw
+            mask = mask[:, needed]
+            cache.resize(self._padded(mask.shape[1] + room), needed.nonzero()[:, 0])
+        elif self._padded(cache.length + len(mask)) > cache.capacity:
+            cache.resize(self._padded(cache.length + room))
+        return torch.cat([mask, torch.eye(len(mask), dtype=torch.bool, device=mask.device)], dim=1)
 
     def _score(self, prompts: Sequence[Encoded], completions: Sequence[list[int]]) -> list[Tensor]:
         fed = [ids[:-1] for ids in completions]
@@ -123,7 +130,7 @@ class FastRunner(StockRunner):
             states = [last[:0]] * len(fed)
             if any(fed):
                 own = owners.new_tensor([n for n, ids in enumerate(fed) for _ in ids])
-                mask = _sees(own[None], torch.cat([owners, own])[None]).tril(cache.length)
+                mask = _sees(own, torch.cat([owners, own])).tril(cache.length)
                 cache.resize(self._padded(mask.shape[1]))
                 states = list(self._run(_continuation(prompts, fed), mask, cache).split(list(map(len, fed))))
         hidden = torch.cat([part for first, later in zip(last, states, strict=True) for part in (first[None], later)])
@@ -145,8 +152,8 @@ class FastRunner(StockRunner):
         cache.resize(self._padded(len(owners)))
         size = max(1, _PREFILL_TOKENS // max(lengths))
         for first in range(0, len(prompts), size):
-            visible = owners[(owners == _ALL) | ((owners >= first) & (owners < first + size))][None]
-            span, mask = own_parts(prompts[first : first + size], skip), _sees(visible[:, skip:], visible).tril(skip)
+            visible = owners[(owners == _ALL) | ((owners >= first) & (owners < first + size))]
+            span, mask = own_parts(prompts[first : first + size], skip), _sees(visible[skip:], visible).tril(skip)
             ends = torch.tensor(lengths[first : first + size]).cumsum(0) - 1
             last.append(self._run(span, mask, cache, apart=True, depth=depth)[ends])
         yield cache, owners, torch.cat(last)
@@ -228,5 +235,5 @@ def _continuation(prompts: Sequence[Encoded], tokens: Sequence[list[int]]) -> Sp
 
 
 def _sees(queries: Tensor, keys: Tensor) -> Tensor:
-    """`[query, key]`, from the owners `[level, token]` of each."""
-    return ((keys[:, None] == queries[:, :, None]) | (keys[:, None] == _ALL)).all(dim=0)
+    """`[query, key]`, from the prompt that each belongs to."""
+    return (keys == queries[:, None]) | (keys == _ALL)
