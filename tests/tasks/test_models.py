@@ -91,6 +91,13 @@ def test_labels_bring_their_cap_and_a_run_records_it(tiny, questions, tmp_path, 
     assert run("capped", ",max_pixels=5000") == (5000, "fast", True)
 
 
+def test_building_again_keeps_the_folders_cap(tiny, questions, tmp_path):
+    command = ("build", questions, "--model", tiny["qwen_uncapped"], "--out", tmp_path / "built", "--json")
+    command += ("--known-share", "natural", "--samples", 2, "--max-new-tokens", 2)
+    first = vidk(*command, "--max-pixels", 0).json
+    assert vidk(*command).json == first and "max_pixels" not in first["probe"]
+
+
 @pytest.mark.parametrize("name", ["qwen3", "llava_next"])
 def test_a_checkpoint_is_trained_merged_and_run_under_its_folders_cap(tiny, questions, tmp_path, name):
     folder = build_for(tiny[name], questions, tmp_path / "built", val=0, test=16)

@@ -94,22 +94,20 @@ class FastRunner(StockRunner):
         """Each step runs one token for each branch. Replies that are the same so far share a branch."""
         head, device = self.model.get_output_embeddings(), self.model.device
         with self._prefilled(prompts) as (cache, owners, hidden):
-            growing, branches = [(prompts[row], reply) for row, reply in zip(rows, replies, strict=True)], rows
+            growing, branches = list(zip(rows, replies, strict=True)), rows
             logits, mask = head(hidden), _sees(torch.arange(len(prompts), device=device), owners)
-            positions = torch.stack([prompt.positions.max() for prompt in prompts]).expand(
-                len(prompts[0].positions), -1
-            )
+            positions = torch.stack([prompt.positions.max() for prompt in prompts])
+            positions = positions.expand(len(prompts[0].positions), -1)
             for step in range(1, limit + 1):
-                scores = self._penalised(logits[branches], growing)
-                extend([reply for _, reply in growing], scores, self.template.stops, temperature)
-                twigs = [
-                    (b, reply.tokens[-1]) for b, (_, reply) in zip(branches, growing, strict=True) if not reply.finished
-                ]
-                if step == limit or not twigs:
+                scores = self._penalised(logits[branches], prompts, growing)
+                chosen = extend([reply for _, reply in growing], scores, self.template.stops, temperature).tolist()
+                going = [n for n, (_, reply) in enumerate(growing) if not reply.finished]
+                if step == limit or not going:
                     break
-                distinct = {twig: place for place, twig in enumerate(dict.fromkeys(twigs))}
-                growing, branches = [pair for pair in growing if not pair[1].finished], [distinct[t] for t in twigs]
-                parents, tokens = torch.tensor(list(distinct), device=device).T
+                forks: dict[tuple[int, int], int] = {}
+                branches = [forks.setdefault((branches[n], chosen[n]), len(forks)) for n in going]
+                growing = [growing[n] for n in going]
+                parents, tokens = torch.tensor(list(forks), device=device).T
                 mask = self._with_room(cache, mask[parents], len(growing) * min(_STEPS_OF_ROOM, limit - step))
                 positions = positions[:, parents] + 1
                 with products_for(len(tokens), device, self.model.dtype):
@@ -210,14 +208,16 @@ class FastRunner(StockRunner):
         dtype = self.model.dtype
         return torch.full_like(mask, torch.finfo(dtype).min, dtype=dtype).masked_fill_(mask, 0)
 
-    def _penalised(self, logits: Tensor, growing: Sequence[tuple[Encoded, Generation]]) -> Tensor:
+    def _penalised(
+        self, logits: Tensor, prompts: Sequence[Encoded], growing: Sequence[tuple[int, Generation]]
+    ) -> Tensor:
         """Stock greedy decoding applies the model's own repetition penalty, and Qwen2.5-VL has one."""
         penalty = self.model.generation_config.repetition_penalty or 1
         if penalty == 1 or growing[0][1].rng:
             return logits
         logits = logits.float()
         for row, (prompt, reply) in zip(logits, growing, strict=True):
-            seen = prompt.ids.tolist() + reply.tokens
+            seen = prompts[prompt].ids.tolist() + reply.tokens
             row[seen] = torch.where(row[seen] < 0, row[seen] * penalty, row[seen] / penalty)
         return logits
 
