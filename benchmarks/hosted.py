@@ -72,7 +72,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, ThreadingHTTPServer(("127.0.0.1", 0), Instant) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         size, url = write_questions(Path(scratch), count), f"http://127.0.0.1:{server.server_port}/v1"
-        (start_up, _), (seconds, megabytes) = (measure(Path(scratch), url, rows) for rows in (FEW, count))
+        (start_up, least), (seconds, megabytes) = (measure(Path(scratch), url, rows) for rows in (FEW, count))
     print(f"{count:,} questions with pictures of {size / 1e3:.0f} kB, peak {megabytes:,.0f} MB, {seconds:.0f} s of CPU")
+    print(f"{FEW} questions: peak {least:,.0f} MB, {start_up:.0f} s of CPU")
     print(f"For each: {1000 * (seconds - start_up) / (count - FEW):.1f} ms of CPU beyond start-up,", end=" ")
     print(f"{len(received) / count:.2f} requests, {sum(received) / count / 1e6:.2f} MB uploaded")
