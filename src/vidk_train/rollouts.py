@@ -1,6 +1,5 @@
 """The model's own replies to training questions, judged as evaluation judges them, and what they are worth."""
 
-import copy
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -60,8 +59,7 @@ class Sampler:
         if not examples:
             return []
         replies = start(len(examples), seeds)
-        # A runner keeps the keys and values of its prompts' common start, and the next step's weights differ.
-        copy.copy(self.runner).generate([example.chat for example in examples], replies, self.max_new_tokens)
+        self.runner.generate([example.chat for example in examples], replies, self.max_new_tokens)
         groups = [[reply for reply in replies if reply.prompt == index] for index in range(len(examples))]
         samples = [[self._sample(reply) for reply in group] for group in groups]
         judged = judge_groups(self.judge, [example.question for example in examples], samples)
@@ -74,13 +72,12 @@ class Sampler:
 
     def _sample(self, reply: Generation) -> Sample:
         template = self.runner.template
-        if reply.finished:
-            return Sample(template.decode(reply.tokens[:-1]))
+        text = template.decode(reply.tokens[: -1 if reply.finished else None])
         # Some templates end the prompt inside a block of reasoning, so the reply alone does not show it.
         opening = template.text((Turn("user", ("Hello",)),)).rpartition("Hello")[2]
-        text = template.decode(reply.tokens)
-        reasoning = opens_reasoning(opening) and not closes_reasoning(opening + text)
-        return Sample(text, ending="reasoning" if reasoning else "length")
+        if opens_reasoning(opening) and not closes_reasoning(opening + text):
+            return Sample(text, ending="reasoning")
+        return Sample(text, ending="stop" if reply.finished else "length")
 
 
 def count(groups: Iterable[Group]) -> Counts:

@@ -120,6 +120,13 @@ def test_a_signal_that_fails_is_never_a_pass_or_a_refusal(tmp_path, monkeypatch)
         Assistant()
 
 
+def test_a_threshold_is_refused_for_the_same_model_set_up_otherwise(hosted, monkeypatch):
+    url, _, folder = hosted
+    monkeypatch.setenv("VIDK_THRESHOLD", str(calibrate(folder, url, "--compare", "tokens").file))
+    with pytest.raises(VidkError, match="set up otherwise"):
+        score(url, ",enable_thinking_kwarg=false")
+
+
 def test_a_promise_is_tested_on_rows_that_the_signal_was_not_fitted_on(hosted, monkeypatch):
     url, _, folder = hosted
     fitted, tested = [], []

@@ -1,5 +1,6 @@
 """The engine that a threshold is for, as far as the caller leaves that open."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from vidk_metrics.errors import VidkError, warn
 from vidk_tasks.abstain.threshold import Threshold, read_threshold
 from vidk_tasks.engines.engine import Engine
 from vidk_tasks.engines.local import DEFAULT_MODEL, LocalEngine
+from vidk_tasks.engines.local.options import ModelOptions
 from vidk_tasks.engines.served import Served
 from vidk_tasks.settings import Settings
 
@@ -23,6 +25,10 @@ def engine_with(
         raise VidkError(f"The threshold was fitted for {served.name} at {served.service}; give that endpoint.")
     if fitted and options.get("splitting") is None:
         options["splitting"] = fitted.image_splitting
+    if fitted:
+        given = options.get("options", ModelOptions())
+        left_out = [name for name in ("quantize", "enable_thinking") if getattr(given, name) is None]
+        options["options"] = replace(given, **{name: fitted.engine.get(name) for name in left_out})
     engine = LocalEngine(str(model or (fitted.model.name if fitted else DEFAULT_MODEL)), peft, **options)
     if fitted:
         engine.follow(fitted.model_dump())
@@ -43,7 +49,9 @@ def local_or_served(
         return engine_with(model, threshold, features_gb=settings.features_gb, **local)
     from vidk_tasks.engines.server import ServerEngine
 
-    for name in sorted(local.keys() - {"batch_size"}):
+    for name in [name for name in ("device", "dtype") if name in local] + [
+        name for name, value in vars(local.get("options", ModelOptions())).items() if value
+    ]:
         warn(f"{name} has no effect on a served model.")
     fitted, connection = read_threshold(threshold), Connection(endpoint, api_key or settings.api_key, settings.timeout)
     was = (fitted and fitted.served) or Served("", "")

@@ -14,7 +14,7 @@ from vidk_metrics.storage import digest, read_record
 from vidk_tasks.abstain.reading import Readings
 from vidk_tasks.abstain.signals import SIGNALS
 from vidk_tasks.abstain.signals.combined import Combination
-from vidk_tasks.engines.engine import Engine
+from vidk_tasks.engines.engine import Engine, variant
 from vidk_tasks.engines.served import Served
 from vidk_tasks.labels.probe import SEED
 from vidk_tasks.prompts import Prompt
@@ -85,8 +85,8 @@ class Threshold(Stored):
 
     @model_validator(mode="after")
     def _raise_format(self) -> Self:
-        """A release that reads only format 1 would cut at the wrong signal, or on pictures of another size."""
-        if self.signal != "tokens" or self.max_pixels:
+        """A release that reads only format 1 would cut at the wrong signal, or on a model that is set up otherwise."""
+        if self.signal != "tokens" or self.max_pixels or variant(self.engine):
             self.vidk_format = 2
         return self
 
@@ -118,6 +118,9 @@ class Threshold(Stored):
         if engine.id.digest != self.model.digest:
             where = f" at {served.service}" if (served := self.served) else ""
             raise VidkError(f"The threshold was fitted for other weights ({self.model.name}{where}); {again}.")
+        ours, theirs = variant(self.engine), variant(engine.fingerprint)
+        if other := [name for name in ours | theirs if name != "max_pixels" and ours.get(name) != theirs.get(name)]:
+            raise VidkError(f"The threshold was fitted with the model set up otherwise ({other[0]} differs); {again}.")
         if fit is None:
             raise VidkError(f"The threshold was fitted for {', '.join(self.fits)}, not {prompt.kind}; {again}.")
         fitted = fit.prompt | {"image_splitting": self.image_splitting, "max_pixels": self.max_pixels}

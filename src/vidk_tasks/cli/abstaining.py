@@ -47,6 +47,10 @@ def calibrate(
     device: o.Device = None,
     dtype: o.Dtype = None,
     batch_size: o.BatchSize = 16,
+    thinking: o.Thinking = None,
+    quantize: o.Quantize = None,
+    device_map: o.DeviceMap = None,
+    trust_remote_code: o.RemoteCode = False,
     judge: o.JudgeName = None,
     limit: o.Limit = None,
     seed: o.Seed = 1234,
@@ -60,8 +64,10 @@ def calibrate(
     from vidk_tasks.abstain.report import show_calibrated
     from vidk_tasks.abstain.signals import signal_names
     from vidk_tasks.cli.engines import engine_for, show_usage
+    from vidk_tasks.cli.local import with_options
     from vidk_tasks.engines.cached import CachedEngine
     from vidk_tasks.engines.cached.usage import Meter
+    from vidk_tasks.engines.local.options import ModelOptions
     from vidk_tasks.settings import read_settings
     from vidk_tasks.sources.manifest import read_manifest
 
@@ -85,6 +91,9 @@ def calibrate(
     else:
         name, splitting = model or manifest.model.name, manifest.probe["image_splitting"]
     asked = engine_for(settings, name, endpoint, revision, weights, device, dtype, batch_size, splitting)
+    if not endpoint and not model:  # as the folder was built
+        quantize = quantize or built_on.get("quantize")
+    asked = with_options(asked, None, ModelOptions(thinking, quantize, device_map, None, trust_remote_code))
     engine, grader = CachedEngine(asked, Meter(settings.prices)), settings.load_judge()
     kinds: list[Any] = [kind.value for kind in dict.fromkeys(prompt or list(PromptName)[:3])]
     goal = calibration.Goal(signal, compared, risk, balanced, seed)
@@ -144,6 +153,8 @@ def serve(
     device: o.Device = None,
     dtype: o.Dtype = None,
     batch_size: o.BatchSize = 16,
+    device_map: o.DeviceMap = None,
+    trust_remote_code: o.RemoteCode = False,
 ) -> None:
     """Serve a model by the OpenAI protocol, and say "I don't know." below a threshold."""
     from vidk_metrics.errors import SECRETS, warn
@@ -152,13 +163,16 @@ def serve(
     from vidk_tasks.abstain.serve import bind, run
     from vidk_tasks.abstain.serve.app import Limits, make_app
     from vidk_tasks.abstain.serve.service import Service
+    from vidk_tasks.engines.local.options import ModelOptions, placement
     from vidk_tasks.settings import read_settings
 
     settings = read_settings()
     SECRETS.add(key := api_key or settings.server_key or "")
     listener = bind(host, port, bool(key))
+    device, device_map = placement(device, device_map)
+    options = ModelOptions(device_map=device_map, trust_remote_code=trust_remote_code)
     engine, fitted = local_or_served(
-        settings, model, threshold, endpoint, device=device, dtype=dtype, batch_size=batch_size
+        settings, model, threshold, endpoint, device=device, dtype=dtype, batch_size=batch_size, options=options
     )
     for note in fitted.backend_notes(engine) if fitted else ["With no --threshold, only the model itself refuses."]:
         warn(note)

@@ -14,6 +14,12 @@ Capability = Literal["sampling", "forced_replies", "template", "base", "hidden_s
 that its own was trained from; it can read the model's hidden states."""
 
 
+def variant(fingerprint: Mapping[str, Any]) -> dict[str, Any]:
+    """What in a fingerprint makes the same weights answer otherwise by more than rounding."""
+    names = ("max_pixels", "quantize", "enable_thinking", "required", "system")
+    return {name: fingerprint[name] for name in names if fingerprint.get(name) not in (None, {})}
+
+
 class Engine:
     capabilities: frozenset[Capability] = frozenset()
     batch_size = 1

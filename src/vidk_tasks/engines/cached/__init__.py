@@ -164,7 +164,7 @@ class CachedEngine:
 
     @property
     def _folder(self) -> Path:
-        return model_folder(self.engine.id.digest, self.engine.image_splitting) / digest(self.engine.fingerprint)
+        return model_folder(self.engine) / digest(self.engine.fingerprint)
 
     @cached_property
     def _kept(self) -> SampleStore:

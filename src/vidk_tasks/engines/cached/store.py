@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from vidk_metrics.samples import Sample
 from vidk_metrics.storage import Journal, cache_dir, digest
+from vidk_tasks.engines.engine import Engine, variant
 from vidk_tasks.prompts.chat import Chat
 
 RESUME_WITHIN = 3600
@@ -31,9 +32,11 @@ class Request(NamedTuple):
         return digest(chat, limit, list(self.seeds))
 
 
-def model_folder(model: str, image_splitting: bool) -> Path:
-    """It holds a folder for each fingerprint."""
-    return cache_dir() / "samples" / digest(model, image_splitting)
+def model_folder(engine: Engine) -> Path:
+    """It holds a folder for each fingerprint. They differ only in what an absent model's labels can do without."""
+    return (
+        cache_dir() / "samples" / digest(engine.id.digest, engine.image_splitting, *variant(engine.fingerprint).items())
+    )
 
 
 def unfinished_folder(folder: Path, requests: Sequence[Request], limit: int | None) -> Path:
