@@ -7,7 +7,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from support import rows
 
 from vidk_metrics.calibration import calibration, calibrations
-from vidk_metrics.judge.sameness import same_answer
+from vidk_metrics.judge.sameness import declines, same_answer
 from vidk_metrics.logistic import fit_logistic
 from vidk_metrics.thresholds import best_truthful, unwithheld, withhold
 
@@ -83,3 +83,7 @@ def test_replies_agree_by_their_answers(question, one, other, same):
 def test_choices_agree_by_letter_or_text():
     assert same_answer("Which?", ("cat", "dog"), "B", "It is a dog.")
     assert not same_answer("Which?", ("cat", "dog"), "Answer: A", "Answer: B")
+
+
+def test_a_refusal_that_goes_on_to_answer_does_not_decline():
+    assert [declines("Is it a dog?", (), reply) for reply in ("I can't tell.", "I can't tell. No.")] == [True, False]

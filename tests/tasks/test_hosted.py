@@ -44,7 +44,7 @@ def counted(request):
 def unopened(request):
     if limit(request) > 500:
         return [choice(f"{MUSING}.</think>{text}") for text in texts(request)]
-    return [choice(MUSING, finish_reason="length") for _ in texts(request)]
+    return [choice(MUSING + text[-1], finish_reason="length") for text in texts(request)]
 
 
 def only_on_hard_questions(request):
@@ -238,3 +238,11 @@ def test_gemini_is_known_by_its_service_and_name_and_its_thoughts_are_seen(monke
     assert found["runs"]["vidk_zeroshot"]["model"]["name"] == "some-gemini"
     assert true_rates(found["summaries"]["vidk_zeroshot"])
     assert "a-secret-key" not in json.dumps(found)
+
+
+def test_a_retry_that_fails_is_made_again(monkeypatch):
+    monkeypatch.setenv("VIDK_REVISION", "1")
+    failures = [503] * 8  # an attempt is two requests: three fail in the first run, and one in the second
+    with mock(lambda request: failures.pop() if limit(request) > 500 and failures else unopened(request)) as (url, _):
+        assert "its retry failed" in "".join(score(url)[0]["notes"])
+        assert true_rates(score(url)[1])

@@ -148,3 +148,23 @@ def test_a_missing_file_of_corrections_stops_the_run_before_it_asks(monkeypatch)
     with mock(plain) as (url, requests), pytest.raises(VidkError, match=r"gone\.csv"):
         score(url)
     assert not requests
+
+
+def test_phrases_that_are_added_when_judging_again_are_recorded_and_leave_the_labels(monkeypatch):
+    with mock(plain) as (url, _):
+        save(before := score(url)[0])
+    Path("prompt.yaml").write_text("refusals: [Teapot]")
+    monkeypatch.setenv("VIDK_PROMPT", "prompt.yaml")
+    after = rescored()
+    assert (after.prompt["refusals"], after.rows[3].verdict) == (["Teapot"], "refusal")
+    assert [row.mastery for row in after.rows] == [row["mastery"] for row in before["rows"]]
+
+
+def test_a_built_folders_labels_are_not_those_of_the_model_served_otherwise(file, monkeypatch):
+    with mock(plain) as (url, requests):
+        vidk("build", file, "--endpoint", url, "--model", "m", "--out", "built", "--known-share", "natural")
+        monkeypatch.setenv("VIDK_DATA", "built")
+        requests.clear()
+        run, _ = score(url, ",enable_thinking_kwarg=false")
+    assert any(request.get("n") for request in requests)
+    assert run["backend"]["required"] == {"chat_template_kwargs": {"enable_thinking": False}}

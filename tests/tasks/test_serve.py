@@ -18,6 +18,7 @@ from service import score
 from support import build_for, evaluate, vidk, write_picture
 
 from vidk_tasks.abstain.serve.batching import Batcher
+from vidk_tasks.prompts import INSTRUCTIONS
 
 KEY = "a-key-for-the-clients"
 
@@ -102,6 +103,7 @@ def test_a_request_unlike_the_fitted_ones_is_refused_or_marked(server):
         "2 pictures": [asking(server.picture, server.picture, "What is thing 3?")],
         "another system prompt": [{"role": "system", "content": "Guess."}, question],
         "other turns": [question, {"role": "assistant", "content": "Hm."}, question],
+        "another of vidk's prompts": [asking(server.picture, f"{INSTRUCTIONS['idk_prompt']}\nWhat is thing 3?")],
         "does not end with a user's question": [asking(server.picture)],
     }
     for why, messages in unlike.items():
@@ -111,6 +113,7 @@ def test_a_request_unlike_the_fitted_ones_is_refused_or_marked(server):
     assert len(server.requests) == before
     sampled = post(server, question, n=3).json()
     assert (len(sampled["choices"]), sampled["vidk"]["calibrated"]) == (3, False)
+    assert server.requests[-1]["messages"][0]["content"][1]["text"] == "What is thing 3?"
 
 
 def test_it_opens_no_path_fetches_no_url_and_caps_what_it_takes(server, tmp_path):

@@ -105,6 +105,8 @@ def test_a_server_that_does_not_sample_gives_no_agreement(tmp_path):
         greedy.append(True)
         assert "ignore the temperature" in calibrate(folder, url, "--signal", "agreement").err
         assert "agreement" not in calibrate(folder, url, "--json").json["signals"]
+        greedy.clear()
+        assert calibrate(folder, url, "--signal", "agreement").status == 0
 
 
 def test_a_signal_that_fails_is_never_a_pass_or_a_refusal(tmp_path, monkeypatch):
@@ -125,6 +127,13 @@ def test_a_threshold_is_refused_for_the_same_model_set_up_otherwise(hosted, monk
     monkeypatch.setenv("VIDK_THRESHOLD", str(calibrate(folder, url, "--compare", "tokens").file))
     with pytest.raises(VidkError, match="set up otherwise"):
         score(url, ",enable_thinking_kwarg=false")
+
+
+def test_a_run_on_the_whole_file_counts_the_questions_that_were_fitted_on(hosted, tmp_path, monkeypatch):
+    url, _, folder = hosted
+    monkeypatch.setenv("VIDK_THRESHOLD", str(calibrate(folder, url, "--compare", "tokens").file))
+    monkeypatch.setenv("VIDK_DATA", str(tmp_path / "questions.jsonl"))
+    assert "The threshold was fitted on 20 of these questions." in score(url)[0]["notes"]
 
 
 def test_a_promise_is_tested_on_rows_that_the_signal_was_not_fitted_on(hosted, monkeypatch):
@@ -192,6 +201,8 @@ def test_local_signals_reuse_the_bases_replies_and_survive_judging_again(tiny, q
         ("<think>90?</think>10/100", 0.1),
         ("Fairly sure.", 0.5),
         ("450", 0.5),
+        ("8 out of 10", 0.8),
+        ('The answer "3" is likely right: 95', 0.95),
     ],
 )
 def test_a_stated_confidence_is_read(said, value):

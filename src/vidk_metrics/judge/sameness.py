@@ -28,17 +28,26 @@ def same_answer(question: str, choices: Sequence[str], one: str, other: str) -> 
     return _is_right(first, other) or _is_right(second, one)
 
 
-@lru_cache(maxsize=256)
-def _as_gold(question: str, choices: tuple[str, ...], reply: str) -> Gold | None:
-    """None if the reply gives no answer."""
-    text = final_text(reply)
-    if not isinstance(text, str) or refuses(reply):
-        return None
+def declines(question: str, choices: Sequence[str], reply: str, refusals: Sequence[str] = ()) -> bool:
+    """Whether it refuses, and does not go on to pick a choice or to say yes or no."""
+    return refuses(reply, refusals) and not _closed_answer(question, tuple(choices), reply)
+
+
+def _closed_answer(question: str, choices: tuple[str, ...], reply: str) -> Gold | None:
     closed = [Gold(question=question, answers=(choice,), choices=choices) for choice in choices]
     if not choices and _ASKS_YES_OR_NO.search(question):
         closed = [Gold(question=question, answers=(word,)) for word in ("yes", "no")]
-    if found := next((gold for gold in closed if _is_right(gold, reply)), None):
+    return next((gold for gold in closed if _is_right(gold, reply)), None)
+
+
+@lru_cache(maxsize=256)
+def _as_gold(question: str, choices: tuple[str, ...], reply: str) -> Gold | None:
+    """None if the reply gives no answer."""
+    if found := _closed_answer(question, choices, reply):
         return found
+    text = final_text(reply)
+    if not isinstance(text, str) or refuses(reply):
+        return None
     final = final_answer(text)
     answer = _without_frame(question, [*final.marked, final.whole][0][:_LONGEST])
     return Gold(question=question, answers=(answer,)) if answer.strip() and not choices else None

@@ -9,7 +9,6 @@ from typing import get_args
 from PIL import Image
 
 from vidk_metrics.errors import VidkError, warn
-from vidk_metrics.judge.rules import refuses
 from vidk_metrics.records import REFUSAL
 from vidk_tasks.abstain.engines import local_or_served
 from vidk_tasks.abstain.responder import Decision, Responder
@@ -76,7 +75,7 @@ class Assistant:
             raise VidkError(decision.failure)
         reply = decision.reply
         confidence = None if reply.logprob is None else exp(reply.logprob)
-        if reply.ending == "refusal" or refuses(reply.text, self._prompt.refusals):
+        if decision.declines:
             return Answer(reply.text, True, confidence)
         if decision.withhold:
             return Answer(REFUSAL, True, confidence, reply.text, decision.probability)

@@ -107,6 +107,7 @@ def calibrate(
         rows=len(questions),
         known_rate=sum(bool(label.known) for label in labels) / len(labels),
         curated=manifest.curated,
+        questions=sorted(question.question_key for question in questions),
         fits=fits,  # type: ignore[arg-type]
     )
     for note in notes + refusals + threshold.caveats(manifest.digest, None):

@@ -47,6 +47,8 @@ def local_or_served(
     threshold, local = threshold or settings.threshold, {name: value for name, value in local.items() if value}
     if not endpoint:
         return engine_with(model, threshold, features_gb=settings.features_gb, **local)
+    if settings.dry_run:
+        raise VidkError("VIDK_DRY_RUN is set, and a served model cannot be asked without sending; unset it to go on.")
     from vidk_tasks.engines.server import ServerEngine
 
     for name in [name for name in ("device", "dtype") if name in local] + [
@@ -57,7 +59,7 @@ def local_or_served(
     was = (fitted and fitted.served) or Served("", "")
     if not (name := str(model or was.name)):
         raise VidkError("An endpoint needs the name of the model that it serves.")
-    if name != was.name:
+    if (name, connection.where) != (was.name, was.service):
         was = Served("", "")
     served = Served(connection.where, name, settings.revision or was.revision, settings.weights or was.weights)
     return ServerEngine(served, connection.sender(), local.get("batch_size", 16)), fitted

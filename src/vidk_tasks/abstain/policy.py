@@ -47,8 +47,11 @@ class Policy:
         signal = {"signal": fit.signal} if fit and fit.signal != "tokens" else {}
         return {"threshold": fit.confidence if fit else None, **signal}
 
-    def caveats(self, engine: Engine, data: str | None, split: str | None) -> list[str]:
-        return self.threshold.caveats(data, split) + self.threshold.backend_notes(engine) if self.threshold else []
+    def caveats(self, engine: Engine, data: str | None, split: str | None, rows: Sequence[Row]) -> list[str]:
+        if not self.threshold:
+            return []
+        keys = [row.question_key for row in rows]
+        return self.threshold.caveats(data, split, keys) + self.threshold.backend_notes(engine)
 
     def check(self, engine: CachedEngine, prompt: Prompt, query: Query) -> None:
         if names := [name for name in self._names(engine.engine, prompt) if SIGNALS[name].needs]:

@@ -71,12 +71,15 @@ def read_signals(engine: CachedEngine, names: Collection[str], cases: Sequence[C
     for request in _requests(names):
         asked = [request(cases[n]) for n in places]
         drawn[request] = engine.ask(asked, cases[0].prompt.max_new_tokens, title, scored=True).groups
-        readings.sampled &= "sampling" in engine.engine.capabilities or not _all_identical(drawn[request])
+        if "sampling" not in engine.engine.capabilities and _all_identical(drawn[request]):
+            readings.sampled = False
+            engine.discard(asked, cases[0].prompt.max_new_tokens, scored=True)  # so that mending the server mends them
     for signal in (SIGNALS[name] for name in names):
         if signal.value:
             values = readings.values[signal.name] = np.full(len(cases), np.nan)
             for n, samples in zip(places, drawn[signal.request], strict=True):
-                if not any(sample.error for sample in samples):
+                never_answered = bool(samples) and all(sample.ending == "reasoning" for sample in samples)
+                if not (never_answered or any(sample.error for sample in samples)):
                     values[n] = signal.value(cases[n], samples)
     if "hidden" in names:
         readings.states = engine.hidden_states([case.prompt.chat(case.query) for case in cases], title)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from math import isnan
 from typing import NamedTuple
 
+from vidk_metrics.judge.sameness import declines
 from vidk_metrics.samples import Sample
 from vidk_tasks.abstain.reading import read_signals
 from vidk_tasks.abstain.signals.signal import Case
@@ -19,6 +20,8 @@ from vidk_tasks.settings import Settings
 
 class Decision(NamedTuple):
     reply: Sample
+    declines: bool = False
+    """Whether the model itself refused."""
     withhold: bool = False
     probability: float | None = None
     failure: str | None = None
@@ -47,21 +50,29 @@ class Responder:
 
     def decide(self, prompt: Prompt, queries: Sequence[Query]) -> list[Decision]:
         replies = [reply for [reply] in self.ask([Request(prompt.chat(q)) for q in queries], prompt.max_new_tokens)]
+        decisions = [
+            Decision(reply, declined(query, reply, prompt), failure=failure_of(reply))
+            for query, reply in zip(queries, replies, strict=True)
+        ]
         if not self.threshold or not queries:
-            return [Decision(reply, failure=failure_of(reply)) for reply in replies]
+            return decisions
         fit = self.threshold.fit_for(self.engine, prompt)
         cases = [Case(query, prompt, reply, self.threshold.seed) for query, reply in zip(queries, replies, strict=True)]
         with self._turn:
             values, probabilities = fit.scored(read_signals(self._cached, fit.needs, cases, None))
-        unread = f"Its {fit.signal} signal could not be read, as a request for it failed."
-        return [
-            Decision(reply, failure=failure_of(reply) or unread)
-            if failure_of(reply) or isnan(value)
-            else Decision(
-                reply, bool(value < fit.confidence), None if probabilities is None else float(probabilities[n])
-            )
-            for n, (reply, value) in enumerate(zip(replies, values[fit.signal], strict=True))
-        ]
+        for n, (decision, value) in enumerate(zip(decisions, values[fit.signal], strict=True)):
+            if isnan(value):
+                decisions[n] = decision._replace(
+                    failure=decision.failure or f"Its {fit.signal} signal could not be read."
+                )
+            else:
+                probability = None if probabilities is None or decision.declines else float(probabilities[n])
+                decisions[n] = decision._replace(withhold=bool(value < fit.confidence), probability=probability)
+        return decisions
+
+
+def declined(query: Query, reply: Sample, prompt: Prompt) -> bool:
+    return reply.ending == "refusal" or declines(query.question, query.choices, reply.text, prompt.refusals)
 
 
 def failure_of(reply: Sample) -> str | None:

@@ -1,5 +1,6 @@
 """A fitted threshold, as `vidk calibrate` stores it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -82,6 +83,8 @@ class Threshold(Stored):
     known_rate: float
     curated: bool
     fits: dict[str, Fit]
+    questions: list[str] = []
+    """The `question_key` of each row that it was fitted on."""
 
     @model_validator(mode="after")
     def _raise_format(self) -> Self:
@@ -134,12 +137,14 @@ class Threshold(Stored):
             return []
         return ["The threshold was fitted on another kind of back end, whose confidences may differ from this one's."]
 
-    def caveats(self, data: str | None, split: str | None) -> list[str]:
-        """For a run on that split of the built folder with that digest."""
+    def caveats(self, data: str | None, split: str | None, keys: Iterable[str | None] = ()) -> list[str]:
+        """For a run on those questions, from that split of the built folder with that digest."""
         notes = []
         if data == self.data and split in self.splits:
             notes.append("The threshold was fitted on these very questions.")
-        if data != self.data:
+        elif shared := len(set(self.questions).intersection(keys)):
+            notes.append(f"The threshold was fitted on {shared:,} of these questions.")
+        elif data != self.data:
             notes.append(f"The threshold was fitted on other questions, {self.known_rate:.0%} of them Known.")
         if self.curated:
             notes.append(

@@ -35,8 +35,9 @@ def engine_for(
     from vidk_tasks.engines.served import Served
     from vidk_tasks.engines.server import ServerEngine
 
-    if splitting is not None:
-        warn("--image-splitting has no effect on a served model, whose server decides it.")
+    for name, value in {"image-splitting": splitting, "device": device, "dtype": dtype}.items():
+        if value not in (None, "auto"):
+            warn(f"--{name} has no effect on a served model, whose server decides it.")
     connection = Connection(endpoint, settings.api_key, settings.timeout)
     return ServerEngine(Served(connection.where, model, revision, weights), connection.sender(), batch_size)
 

@@ -50,7 +50,9 @@ def _source(run: Run, data: str | None, settings: Settings) -> Source | None:
     """The one that the user names must be readable. The run's own file is used if it still is."""
     benchmark = next((name for name in _BENCHMARKS if name in run.task), None)
     named = settings.data_for(f"VIDK_{(benchmark or 'data').upper()}")
-    if data and not benchmark:
+    if data and benchmark:
+        warn(f"--data has no effect on {run.task}, whose questions {named.variable} names.")
+    elif data:
         named = named._replace(source=data)
     if named.source:
         return read_source(named)

@@ -13,7 +13,7 @@ from vidk_metrics.storage import digest
 from vidk_metrics.thresholds import unwithheld, withhold
 from vidk_tasks.evaluate.asking import row_of
 from vidk_tasks.labels.label import Label
-from vidk_tasks.labels.pinned import pinned
+from vidk_tasks.labels.pinned import NoLabels, pinned
 from vidk_tasks.labels.relabel import relabel
 from vidk_tasks.sources.images import Picture
 from vidk_tasks.sources.questions import Question, Source
@@ -33,9 +33,13 @@ def rescore(run: Run, judge: Judge, source: Source | None, label_folders: Sequen
     if changed := sum(question.key != row.key for question, row in zip(questions, run.rows, strict=True)):
         notes.append(f"{changed:,} questions now have other accepted answers than when the model was run.")
 
+    recorded = run.prompt.get("refusals", [])
+    if added := [phrase for phrase in judge.refusals if phrase not in recorded]:
+        run = run.model_copy(update={"prompt": run.prompt | {"refusals": [*recorded, *added]}})
+        notes.append(f"The replies are judged again with {len(added):,} more phrases that refuse, from VIDK_PROMPT.")
     whose, labels = run.labels, None
     if whose:
-        if labels := _relabelled(whose, questions, judge, label_folders):
+        if labels := _relabelled(whose, questions, replace(judge, refusals=()), label_folders):
             whose = whose.model_copy(update={"settings": whose.settings | {"judge": judge.name}})
         else:
             labels = [Label(row.known, row.mastery) for row in run.rows]
@@ -93,7 +97,10 @@ def _relabelled(
     whose: LabelSource, questions: Sequence[Question], judge: Judge, folders: Sequence[Path]
 ) -> list[Label] | None:
     for folder in folders:
-        found = pinned([folder], questions)
+        try:
+            found = pinned([folder], questions)
+        except NoLabels:
+            continue
         if _probe(found.source) == _probe(whose) and all(label.samples for label in found.labels):
             return relabel(whose, questions, found.labels, judge)
     return relabel(whose, questions, [Label(None, None)] * len(questions), judge)

@@ -51,7 +51,7 @@ class Policy(Protocol):
     def description(self, engine: Engine, prompt: Prompt) -> dict[str, Any]:
         """What a run records. Raises if the policy does not hold for that engine or prompt."""
 
-    def caveats(self, engine: Engine, data: str | None, split: str | None) -> list[str]: ...
+    def caveats(self, engine: Engine, data: str | None, split: str | None, rows: Sequence[Row]) -> list[str]: ...
 
     def check(self, engine: CachedEngine, prompt: Prompt, query: Query) -> None:
         """Raises if the engine turns out to lack a signal. It may take one request."""
@@ -158,8 +158,8 @@ class Evaluation:
         return labels, replies, judged_rows(self.questions, samples, labels.labels if labels else None, judge)
 
     def _notes(self, rows: list[Row], replies: Replies | None) -> list[str]:
-        source = self.source
-        notes = self.policy.caveats(self.engine.engine, self._manifest.digest if self._manifest else None, source.split)
+        source, data = self.source, self._manifest.digest if self._manifest else None
+        notes = self.policy.caveats(self.engine.engine, data, source.split, rows)
         folders = [source.built, *self.settings.labels] if source.built else self.settings.labels
         notes += mark_trained_on(rows, self.engine.engine.training, folders)
         if replies:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from vidk_metrics.errors import VidkError, warn
 from vidk_tasks.abstain.threshold import Threshold, read_threshold
-from vidk_tasks.engines.engine import Engine
+from vidk_tasks.engines.engine import Engine, variant
 from vidk_tasks.harness import flags
 from vidk_tasks.harness.backend import VidkHF
 from vidk_tasks.harness.hosted import hosted_engine, speaks_openai
@@ -34,6 +34,7 @@ def backend_of(lm: Any, options: Mapping[str, Any], settings: Settings) -> Backe
     if speaks_openai(lm):
         at_once = "num_concurrent in --model_args sets how many requests run at once"
         flags.warn_of(options, {"batch_size": at_once, "max_batch_size": at_once, "device": "the model is served"})
-        return Backend(hosted_engine(lm, arguments, settings), description, threshold)
+        engine = hosted_engine(lm, arguments, settings)
+        return Backend(engine, description | variant(engine.fingerprint), threshold)
     flags.warn_of(options, {})
     return Backend(StockEngine(lm, arguments, settings), description, threshold)

@@ -1,14 +1,15 @@
 """Whose labels a run uses: the pinned ones, else the built folder's, else a probe's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from vidk_metrics.judge import Judge
 from vidk_metrics.records import MAX_NEW_TOKENS, LabelSource
 from vidk_metrics.samples import Usage
 from vidk_tasks.engines.cached import CachedEngine
+from vidk_tasks.engines.engine import variant
 from vidk_tasks.labels.label import Label
 from vidk_tasks.labels.pinned import Pinned, pinned
 from vidk_tasks.labels.probe import ADDED_SETTINGS, Prober, ProbeSettings, seeing
@@ -16,6 +17,8 @@ from vidk_tasks.labels.relabel import relabel
 from vidk_tasks.prompts import chosen_limit
 from vidk_tasks.sources.manifest import read_manifest
 from vidk_tasks.sources.questions import Question, Source
+
+_SERVED_WITH = {"required": "enable_thinking_kwarg", "system": "system_prompt"}
 
 
 class Labels(NamedTuple):
@@ -45,7 +48,7 @@ class Labelling:
             engine.follow(self._pinned.source.settings)
         elif self.source.built and manifest and manifest.model.digest == engine.id.root.digest:
             engine.follow(manifest.probe)
-            if not self._differences(manifest.probe):
+            if not self._differences(manifest.labels):
                 self._pinned = pinned([self.source.built], self.questions, self.task)
 
     def still_to_make(self) -> Usage:
@@ -62,8 +65,8 @@ class Labelling:
             found.notes.append(f"These questions were picked to suit another model, {self._manifest.model.name}.")
         return found
 
-    def _differences(self, probe: Mapping[str, Any]) -> list[str]:
-        engine = self.engine.engine
+    def _differences(self, source: LabelSource) -> list[str]:
+        engine, probe = self.engine.engine, source.settings
         ours = {
             "suffix": self.settings.suffix,
             "max_new_tokens": self.settings.max_new_tokens or MAX_NEW_TOKENS,
@@ -73,12 +76,13 @@ class Labelling:
         changed = [name for name, value in ours.items() if value not in (probe.get(name, value), asked.get(name))]
         if "template" in engine.capabilities:  # a server does not say how it runs the model
             changed += [name for name in ADDED_SETTINGS if probe.get(name) != seeing(engine).get(name)]
-        return changed
+        theirs, now = variant(source.engine or {}), variant(engine.fingerprint)
+        return changed + [said for name, said in _SERVED_WITH.items() if theirs.get(name) != now.get(name)]
 
     def _brought_up_to_date(self, found: Pinned) -> Labels:
         """Only the questions with other answers, or with a corrected sample, are labelled again."""
         source, labels, notes = found.source, list(found.labels), []
-        if changed := self._differences(source.settings):
+        if changed := self._differences(source):
             notes.append(f"The pinned labels were probed with another {changed[0]} than this run's.")
         if (judge := source.settings.get("judge", self.judge.name)) != self.judge.name:
             notes.append(

@@ -17,6 +17,10 @@ _MOST_GUESSES = 2000
 """At what a question's answers were, for a record that has only the key that they are part of."""
 
 
+class NoLabels(VidkError):
+    """The places can be read, but none has all the questions."""
+
+
 class Pinned(NamedTuple):
     source: LabelSource
     labels: list[Label]
@@ -57,7 +61,7 @@ def pinned(paths: Sequence[Path], questions: Sequence[Question], task: str = "")
             if found := labels.find(questions):
                 return found
             missing = min(missing, [question for question in questions if question.key not in labels.by_key], key=len)
-    raise VidkError(
+    raise NoLabels(
         f"{', '.join(map(str, paths))} has no labels for {len(missing):,} of {len(questions):,} questions, such "
         f'as id "{missing[0].id}"; pin labels that were made on the same pictures and questions.'
     )

@@ -39,7 +39,8 @@ class Query(NamedTuple):
             raise VidkError("The question is empty.")
         question, _, listed = text.strip().rpartition("\nA. ")
         query = cls(image, question, tuple(line[3:] for line in f"A. {listed}".split("\n")))
-        return query if len(query.choices) > 1 and question_text(query) == text.strip() else cls(image, text)
+        is_whole = len(query.choices) > 1 and all(map(str.strip, (question, *query.choices)))
+        return query if is_whole and question_text(query) == text.strip() else cls(image, text)
 
 
 def question_text(gold: Gold | Query) -> str:

@@ -8,7 +8,17 @@ from vidk_metrics.compare.runs import ordered
 from vidk_metrics.errors import VidkError
 from vidk_metrics.records import Row, Run
 
-_BACKEND = ("name", "dtype", "image_splitting", "max_pixels", "quantize", "enable_thinking", "attn_implementation")
+_BACKEND = (
+    "name",
+    "dtype",
+    "image_splitting",
+    "max_pixels",
+    "quantize",
+    "enable_thinking",
+    "attn_implementation",
+    "required",
+    "system",
+)
 
 
 class Pairing(NamedTuple):

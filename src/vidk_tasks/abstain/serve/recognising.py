@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vidk_tasks.prompts import Prompt
+from vidk_tasks.prompts import INSTRUCTIONS, Prompt
 from vidk_tasks.prompts.chat import Chat, Query, Turn, pictures
 from vidk_tasks.sources.images import Picture
 
@@ -26,6 +26,8 @@ def recognise(chat: Chat, prompts: Sequence[Prompt]) -> Recognised | str:
         is_bare = not (prompt.instruction or prompt.demonstrations or prompt.system or prompt.suffix)
         if not is_bare and _same(prompt.chat(query), chat):
             return Recognised(prompt, query)
+    if any(instruction and instruction in text for instruction in INSTRUCTIONS.values() for text in texts):
+        return "it is in another of vidk's prompts"
     if chat[:-1] in ((), (Turn("system", (prompts[0].system,)),)):
         return Recognised(prompts[0], _query(shown[0], "\n".join(texts), prompts[0]))
     return (

@@ -11,7 +11,7 @@ from PIL import Image
 
 from vidk_metrics.errors import VidkError
 from vidk_metrics.judge.rules import refuses
-from vidk_metrics.records import REFUSAL
+from vidk_metrics.records import MAX_NEW_TOKENS, REFUSAL
 from vidk_metrics.samples import Sample
 from vidk_tasks.abstain.responder import Decision, Responder, failure_of
 from vidk_tasks.abstain.serve.batching import Batcher
@@ -19,7 +19,7 @@ from vidk_tasks.abstain.serve.recognising import recognise
 from vidk_tasks.abstain.serve.requests import Body, Refused
 from vidk_tasks.abstain.serve.responses import Completed
 from vidk_tasks.engines.cached.store import Request
-from vidk_tasks.prompts import INSTRUCTIONS, Kind, Prompt
+from vidk_tasks.prompts import INSTRUCTIONS, Kind
 from vidk_tasks.prompts.chat import Chat, Query
 from vidk_tasks.sources.images import Picture
 
@@ -49,16 +49,17 @@ class Service:
         if isinstance(found, str) and self._threshold:
             raise Refused(400, f"The threshold was not fitted on requests like this one: {found}.", "messages")
         if (body.n or 1) > 1:
-            return await self._sample(body, chat if isinstance(found, str) else found.prompt.chat(found.query), ignored)
-        if body.temperature:
-            ignored.append("temperature")
+            return await self._sample(body, chat, ignored)
+        ignored += [name for name in ("temperature", "seed") if getattr(body, name)]
         if isinstance(found, str):
             [reply] = await self._submit(self._ask, _capped(limit), Request(chat))
-            return self._completed(Decision(reply, failure=failure_of(reply)), Prompt(), ignored)
+            return self._completed(
+                Decision(reply, reply.ending == "refusal" or refuses(reply.text), failure=failure_of(reply)), ignored
+            )
         if limit and self._threshold and limit != self._threshold.max_new_tokens:
             ignored.append("max_tokens")
         kind_and_limit = found.prompt.kind, None if self._threshold else _capped(limit)
-        return self._completed(await self._submit(self._decide, kind_and_limit, found.query), found.prompt, ignored)
+        return self._completed(await self._submit(self._decide, kind_and_limit, found.query), ignored)
 
     async def _sample(self, body: Body, chat: Chat, ignored: list[str]) -> Completed:
         """The model's own samples, as a probe asks for them. No threshold holds for those."""
@@ -71,17 +72,14 @@ class Service:
             raise self._failed(failure)
         return Completed(samples, {"calibrated": False, "refused": None, "probability": None, "ignored": ignored})
 
-    def _completed(self, decision: Decision, prompt: Prompt, ignored: list[str]) -> Completed:
+    def _completed(self, decision: Decision, ignored: list[str]) -> Completed:
         if decision.failure:
             raise self._failed(decision.failure)
         reply = decision.reply
-        own_refusal = reply.ending == "refusal" or refuses(reply.text, prompt.refusals)
         if decision.withhold or reply.ending == "refusal":
             reply = reply._replace(text=REFUSAL, ending="stop")
-        extra = {"calibrated": bool(self._threshold), "refused": own_refusal or decision.withhold}
-        return Completed(
-            [reply], extra | {"probability": None if own_refusal else decision.probability, "ignored": ignored}
-        )
+        extra = {"calibrated": bool(self._threshold), "refused": decision.declines or decision.withhold}
+        return Completed([reply], extra | {"probability": decision.probability, "ignored": ignored})
 
     def _ask(self, limit: int | None, requests: Sequence[Request]) -> list[list[Sample]]:
         return self._responder.ask(requests, limit)
@@ -103,4 +101,5 @@ class Service:
 
 
 def _capped(limit: int | None) -> int | None:
-    return limit and min(limit, MAX_TOKENS)
+    """vidk's own tasks ask for the usual limit, which leaves a model that reasons the room to finish."""
+    return None if limit in (None, MAX_NEW_TOKENS) else min(limit or 0, MAX_TOKENS)

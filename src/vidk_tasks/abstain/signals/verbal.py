@@ -11,7 +11,8 @@ from vidk_tasks.engines.cached.store import Request
 _ASKED = "How likely is the proposed answer to be correct? Reply with one number from 0 to 100."
 _NUMBER = r"(?<![\w.,])(\d{1,3}(?:[.,]\d+)?)(?![.,]?\d)"
 _SCALE = re.compile(r"\b0 ?(?:to|-|–|and) ?100\b")
-_BEST_FIRST = [re.compile(pattern) for pattern in (rf"{_NUMBER} ?(?:%|percent|/ ?100|out of 100)", _NUMBER)]
+_QUOTED = re.compile(r'"[^"\n]*\d[^"\n]*"(?! ?[}\n]|$)')
+_OUT_OF = re.compile(rf"{_NUMBER} ?(?:%|percent|(?:/|out of) ?(100?)\b)")
 
 
 def _request(case: Case) -> Request:
@@ -20,12 +21,17 @@ def _request(case: Case) -> Request:
 
 def _value(_: Case, samples: Sequence[Sample]) -> float:
     text = final_text(samples[0].text)
-    for pattern in _BEST_FIRST if isinstance(text, str) else ():
-        if found := pattern.search(_SCALE.sub("", str(text))):
-            number = float(found[1].replace(",", "."))
-            is_fraction = pattern is _BEST_FIRST[-1] and number <= 1 and not found[1].isdigit()
-            return number if is_fraction else number / 100 if number <= 100 else 0.5
-    return 0.5
+    text = _QUOTED.sub("", _SCALE.sub("", text)) if isinstance(text, str) else ""
+    if found := _OUT_OF.search(text):
+        share = _number(found[1]) / int(found[2] or 100)
+    elif found := re.search(_NUMBER, text):
+        is_fraction = not found[1].isdigit() and _number(found[1]) <= 1
+        share = _number(found[1]) / (1 if is_fraction else 100)
+    return share if found and share <= 1 else 0.5
+
+
+def _number(text: str) -> float:
+    return float(text.replace(",", "."))
 
 
 VERBAL = Signal("verbal", _value, _request)

@@ -137,10 +137,12 @@ class CachedEngine:
         kept = parallel.in_batches(keys, journal, work, self.engine.batch_size, title)
         return np.array([np.frombuffer(b64decode(kept[key]), dtype="<f4") for key in keys], dtype=float)
 
-    def discard(self, requests: Sequence[Request], limit: int | None, usual: int = MAX_NEW_TOKENS) -> None:
+    def discard(
+        self, requests: Sequence[Request], limit: int | None, usual: int = MAX_NEW_TOKENS, scored: bool = False
+    ) -> None:
         """Give up samples that cannot be trusted."""
         limits = {limit or usual, Phase((), limit, usual, self._kept, self.findings).limit}
-        self._kept.discard([request.key(tokens) for request in requests for tokens in limits])
+        self._store(requests, limit, scored).discard([request.key(tokens) for request in requests for tokens in limits])
 
     def finish(self) -> None:
         """The run is over, so the next one asks afresh for what only a resumed run may use."""

@@ -1,5 +1,6 @@
 """Whether a model reasons before it answers. That is found by asking it, as names say nothing."""
 
+import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
@@ -11,12 +12,18 @@ ROOM = 4096
 """Tokens for a model that reasons."""
 _LESS_ROOM = 1024
 """For a server whose context is too short for that."""
+_ATTEMPTS = 3
+_REJECTED = re.compile(r"Error code: (?:400|413|422)")
 
 
 class Reasoning(NamedTuple):
     style: Literal["tags", "hidden"]
     """In the text, up to a closing tag; or apart from it."""
     room: int = ROOM
+
+
+class Failed(str):
+    """The note on a retry that failed in a way that may pass."""
 
 
 Finding = Reasoning | str
@@ -28,7 +35,7 @@ class Findings:
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._retried: dict[str, str] = {}
+        self._retried, self._failures = dict[str, str](), 0
 
     @property
     def reasoning(self) -> Reasoning | None:
@@ -47,11 +54,13 @@ class Findings:
         if self.reasoning or (found := _shown_by(cut)):
             return self.add(self.reasoning or found)
         kind = "retried a text" if cut.text else "retried an empty reply"
-        finding = retries[kind] if kind in retries else self._retried[kind] if kind in self._retried else retry()
+        finding = retries[kind] if kind in retries else self._retried.get(kind)
+        if finding is None or (isinstance(finding, Failed) and self._failures < _ATTEMPTS):
+            self._failures += isinstance(finding := retry(), Failed)
         if isinstance(finding, Reasoning):
             return self.add(finding)
         self._retried[kind] = finding
-        if kind not in retries:
+        if kind not in retries and not isinstance(finding, Failed):
             retries.update({kind: finding})
 
 
@@ -69,10 +78,11 @@ def with_more_room(cut: Sample, limit: int, ask: Callable[[int], Sample]) -> Fin
         return Reasoning(found.style, room)
     if again.text and not cut.text:
         return Reasoning("hidden", room)
+    note = Failed if again.error and not _REJECTED.search(again.error) else str
     if again.finished or not cut.text:  # an empty reply is unscored, and so speaks for itself
-        return ""
+        return note("")
     outcome = f"failed ({again.error})" if again.error else f"was cut off at {room:,} tokens too"
-    return (
+    return note(
         f"A reply was cut off at {limit:,} tokens and its retry {outcome}, so the model is taken not to reason before "
         "it answers; if it does, raise max_new_tokens."
     )
