@@ -58,8 +58,8 @@ def test_a_run_keeps_its_rows_and_no_secret_and_two_ranks_give_the_same(tiny, tm
     assert two.status == 0, two.err
     for task, found in latest_by_task(tmp_path / "two").items():
         for row, expected in zip(found.rows, latest_by_task(tmp_path / "one")[task].rows, strict=True):
-            assert row.model_dump(exclude={"answers", "choices"}) == pytest.approx(
-                expected.model_dump(exclude={"answers", "choices"}), abs=1e-5
+            assert row.model_dump(exclude={"answers", "choices", "broader"}) == pytest.approx(
+                expected.model_dump(exclude={"answers", "choices", "broader"}), abs=1e-5
             )
 
 

@@ -153,7 +153,7 @@ def build(
     from vidk_tasks.engines.cached.usage import Meter
     from vidk_tasks.engines.local.options import ModelOptions
     from vidk_tasks.labels.probe import Prober
-    from vidk_tasks.sources.manifest import is_built, read_manifest
+    from vidk_tasks.sources.manifest import UNFINISHED, is_built, read_manifest
 
     if selector_endpoint and not selector:
         raise BadParameter("needs --selector, the name that it serves.", param_hint="--selector-endpoint")
@@ -170,7 +170,7 @@ def build(
     probed = engine_for(settings, model, endpoint, *served, device, dtype, batch_size, image_splitting)
     options = ModelOptions(None, quantize, device_map, attn_implementation, trust_remote_code)
     probed = with_options(probed, max_pixels, options)
-    if is_built(out) and not overwrite:
+    if is_built(out) and not (overwrite or (out / UNFINISHED).exists()):
         probed.follow(read_manifest(out).probe)
     engine, picker = CachedEngine(probed, meter), None
     if selector:
