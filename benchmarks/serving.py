@@ -59,6 +59,7 @@ def main(options):
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             client = openai.OpenAI(base_url=server.stdout.readline().split()[-1], api_key="none", max_retries=0)
+            through(client, questions, options.clients)  # a picture that is converted for upload is encoded anew
             for _ in range(options.rounds):
                 (_, direct), (replies, served) = (
                     directly(engine, questions),
