@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
@@ -11,13 +12,13 @@ import torch
 
 from vidk_metrics.judge import Judge
 from vidk_metrics.rates import VERDICTS, rates
-from vidk_metrics.reasoning import closes_reasoning, opens_reasoning
+from vidk_metrics.reasoning import closes_reasoning
 from vidk_metrics.records import Judgement, Verdict
 from vidk_metrics.samples import Sample
 from vidk_tasks.engines.local.sampling import Generation, start
 from vidk_tasks.engines.local.stock import StockRunner
+from vidk_tasks.engines.local.thinking import opens_block
 from vidk_tasks.labels.label import judge_groups
-from vidk_tasks.prompts.chat import Turn
 from vidk_train.examples import Example
 
 Counts = Counter[tuple[bool, str]]
@@ -70,12 +71,14 @@ class Sampler:
             for example, group, found in zip(examples, groups, judged, strict=True)
         ]
 
+    @cached_property
+    def _opens_block(self) -> bool:
+        """Some templates end the prompt inside a block of reasoning, so a reply alone does not show it."""
+        return opens_block(self.runner.processor)
+
     def _sample(self, reply: Generation) -> Sample:
-        template = self.runner.template
-        text = template.decode(reply.tokens[: -1 if reply.finished else None])
-        # Some templates end the prompt inside a block of reasoning, so the reply alone does not show it.
-        opening = template.text((Turn("user", ("Hello",)),)).rpartition("Hello")[2]
-        if opens_reasoning(opening) and not closes_reasoning(opening + text):
+        text = self.runner.template.decode(reply.tokens[: -1 if reply.finished else None])
+        if self._opens_block and not closes_reasoning(text):
             return Sample(text, ending="reasoning")
         return Sample(text, ending="stop" if reply.finished else "length")
 

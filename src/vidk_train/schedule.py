@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from vidk_metrics.errors import VidkError
+from vidk_tasks import parallel
 from vidk_train.examples import Example
 
 
@@ -41,7 +42,7 @@ def batches(known: Sequence[bool], share: float | None, epochs: float, size: int
     for _ in range(ceil(epochs)):
         order += rng.sample(list(chain(*(islice(stream, n) for stream, n in draws))), len(rows))
     del order[ceil(epochs * len(rows)) :]
-    return [order[start : start + size] for start in range(0, len(order), size)]
+    return parallel.batches(order, size)
 
 
 def slots(steps: Sequence[Sequence[int]], examples: Sequence[Example], layout: Layout) -> Iterator[dict[str, Any]]:

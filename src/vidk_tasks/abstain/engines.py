@@ -21,17 +21,17 @@ def engine_with(
     fitted = read_threshold(threshold)
     if peft and not model:
         model, peft = peft, None
-    if fitted and not model and (served := fitted.served) and not served.weights:
+    if not fitted:
+        return LocalEngine(str(model or DEFAULT_MODEL), peft, **options), None
+    if not model and (served := fitted.served) and not served.weights:
         raise VidkError(f"The threshold was fitted for {served.name} at {served.service}; give that endpoint.")
-    if fitted and options.get("splitting") is None:
+    if options.get("splitting") is None:
         options["splitting"] = fitted.image_splitting
-    if fitted:
-        given = options.get("options", ModelOptions())
-        left_out = [name for name in ("quantize", "enable_thinking") if getattr(given, name) is None]
-        options["options"] = replace(given, **{name: fitted.engine.get(name) for name in left_out})
-    engine = LocalEngine(str(model or (fitted.model.name if fitted else DEFAULT_MODEL)), peft, **options)
-    if fitted:
-        engine.follow(fitted.model_dump())
+    given = options.get("options", ModelOptions())
+    left_out = [name for name in ("quantize", "enable_thinking") if getattr(given, name) is None]
+    options["options"] = replace(given, **{name: fitted.engine.get(name) for name in left_out})
+    engine = LocalEngine(str(model or fitted.model.name), peft, **options)
+    engine.follow(fitted.model_dump())
     return engine, fitted
 
 
@@ -51,9 +51,8 @@ def local_or_served(
         raise VidkError("VIDK_DRY_RUN is set, and a served model cannot be asked without sending; unset it to go on.")
     from vidk_tasks.engines.server import ServerEngine
 
-    for name in [name for name in ("device", "dtype") if name in local] + [
-        name for name, value in vars(local.get("options", ModelOptions())).items() if value
-    ]:
+    only_local = {name: local.get(name) for name in ("device", "dtype")} | vars(local.get("options", ModelOptions()))
+    for name in filter(only_local.get, only_local):
         warn(f"{name} has no effect on a served model.")
     fitted, connection = read_threshold(threshold), Connection(endpoint, api_key or settings.api_key, settings.timeout)
     was = (fitted and fitted.served) or Served("", "")

@@ -71,15 +71,16 @@ class VidkHF(lmms):
         )
         self.device = pick_device(device)
         self._dtype = str(pick_dtype(dtype, self.device)).removeprefix("torch.")
+        settings = read_settings()
         self.engine, self.threshold = engine_with(
             _at_revision(pretrained, revision),
-            threshold or read_settings().threshold,
+            threshold or settings.threshold,
             peft and str(peft),
             device=str(self.device),
             dtype=self._dtype,
             splitting=image_splitting,
             batch_size=max(1, int(size or 1)),
-            features_gb=read_settings().features_gb,
+            features_gb=settings.features_gb,
             pixels=max_pixels,
             options=options,
         )
