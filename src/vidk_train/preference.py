@@ -7,6 +7,7 @@ import torch
 from transformers import default_data_collator
 from trl import DPOConfig, DPOTrainer
 
+from vidk_tasks.engines.local.attention import training_attention
 from vidk_train import losses
 from vidk_train.examples import Example, score, score_all
 from vidk_train.methods import METHODS
@@ -59,5 +60,5 @@ class PreferenceTrainer(TrainerMixin, DPOTrainer):
         return "; ".join([f"validation loss {figures['loss']:.3f}", *parts])
 
     def _score_all(self, examples: Sequence[Example], title: str | None) -> losses.Logprobs:
-        with self.accelerator.autocast():
+        with self.accelerator.autocast(), training_attention():
             return score_all(self.model.eval(), self.runner, examples, self.args.per_device_train_batch_size, title)

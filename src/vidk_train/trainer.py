@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+from peft.helpers import disable_input_dtype_casting
 from transformers import ProgressCallback, Trainer
 
 from vidk_metrics.errors import VidkError
 from vidk_metrics.judge import Judge
 from vidk_metrics.storage import write_record
 from vidk_tasks.engines.checkpoints import RECORD, Training
+from vidk_tasks.engines.local.attention import training_attention
 from vidk_tasks.engines.local.stock import StockRunner
 from vidk_train.examples import Example
 from vidk_train.output import last_checkpoint
@@ -53,6 +55,11 @@ class TrainerMixin(Trainer):
     def describe(self, figures: dict[str, float]) -> str:
         """Those figures in a line."""
         raise NotImplementedError
+
+    def train(self, *given: Any, **options: Any) -> Any:
+        """Under autocast, PEFT would copy every layer's input to fp32 only for it to be rounded back."""
+        with training_attention(), disable_input_dtype_casting(self.model, self.accelerator.native_amp):
+            return super().train(*given, **options)
 
     def evaluate(self, *_: Any, **__: Any) -> dict[str, float]:
         self.record.validation = self.validate()

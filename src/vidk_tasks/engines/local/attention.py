@@ -1,4 +1,4 @@
-"""Two replacements for transformers' `sdpa` attention, each for a case in which it is slow."""
+"""Replacements for transformers' `sdpa` attention, each for a case in which it is slow."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,11 +10,20 @@ from torch.nn.functional import scaled_dot_product_attention
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
 
+_SHORT_ROW = 256
+"""Tokens. Plain products keep every pair's score for the backward pass."""
+
 
 @contextmanager
 def quick_attention() -> Iterator[None]:
     """On a CPU in bf16, a vision tower's attention takes under half the time as plain products, a head at a time."""
     yield from _replaced(_head_by_head)
+
+
+@contextmanager
+def training_attention() -> Iterator[None]:
+    """On a CPU in bf16, the stock function's backward pass is a fifth of a training step on short rows."""
+    yield from _replaced(_plain)
 
 
 @contextmanager
@@ -24,11 +33,11 @@ def grouped_attention() -> Iterator[None]:
 
 
 def _replaced(attend: Callable[..., Any]) -> Iterator[None]:
-    ALL_ATTENTION_FUNCTIONS["sdpa"] = attend
+    before, ALL_ATTENTION_FUNCTIONS["sdpa"] = ALL_ATTENTION_FUNCTIONS["sdpa"], attend
     try:
         yield
     finally:
-        ALL_ATTENTION_FUNCTIONS["sdpa"] = sdpa_attention_forward
+        ALL_ATTENTION_FUNCTIONS["sdpa"] = before
 
 
 def _head_by_head(
@@ -38,6 +47,19 @@ def _head_by_head(
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
     heads = zip((query * options["scaling"]).unbind(1), key.unbind(1), value.unbind(1), strict=True)
     return torch.stack([(q @ k.mT).softmax(dim=-1) @ v for q, k, v in heads], dim=2), None
+
+
+def _plain(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: Tensor | None, **options: Any
+) -> tuple[Tensor, None]:
+    rows, heads, count, size = query.shape
+    suits = query.is_cpu and value.dtype == torch.bfloat16 and count <= _SHORT_ROW and not options.get("dropout")
+    if not suits or attention_mask is None or not attention_mask.is_floating_point():
+        return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
+    stacked = (query * options["scaling"]).reshape(rows, key.shape[1], -1, size)
+    scores = (stacked @ key.mT).view(rows, heads, count, -1) + attention_mask
+    output = scores.softmax(dim=-1).view(rows, key.shape[1], -1, key.shape[2]) @ value
+    return output.view(rows, heads, count, -1).transpose(1, 2), None
 
 
 def _grouped(
