@@ -8,6 +8,8 @@ import re
 import sys
 import time
 from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 
@@ -111,6 +113,9 @@ def _generate(setup, kind, repeats, **options):
 def _recipe(setup):
     from vidk_train.config import load_recipe
 
+    for name in ("bitsandbytes", "deepspeed"):  # PEFT and TRL import these late, and importing is left out
+        if find_spec(name):
+            import_module(name)
     fixed = [f"epochs={EPOCHS}", f"batch_size={setup.pairs_a_step}", "known_share=natural", "validations=0"]
     return load_recipe("cpu", [*fixed, f"micro_batch_size={setup.batch_size}", f"dtype={setup.dtype}"])
 

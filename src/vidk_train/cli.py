@@ -98,6 +98,7 @@ def study(
     val: Size = None,
     test: Size = None,
     images: Annotated[Path | None, Option(help="Where the pictures are, if elsewhere.")] = None,
+    forms: o.Forms = None,
     selector: Annotated[str | None, Option(help="A VLM that picks the rows worth asking.")] = None,
     selector_endpoint: Annotated[str | None, Option(help="Its OpenAI-compatible URL, if it is served.")] = None,
     judge: o.JudgeName = None,
@@ -145,7 +146,7 @@ def study(
             variables[data.variable] = _absolute(where)
             benchmarks[name] = inputs.source_digest(data._replace(source=_absolute(where)), None, 0, settings.dry_run)
     options: dict[str, Any] = {"train": train, "val": val, "test": test, "images": images, "limit": limit}
-    options |= {"selector": selector, "selector-endpoint": selector_endpoint}
+    options |= {"selector": selector, "selector-endpoint": selector_endpoint, "forms": forms}
     build = [_absolute(source), *(word for k, v in options.items() if v is not None for word in (f"--{k}", v))]
     data = settings.data_for("VIDK_DATA")._replace(source=build[0], split=None, images=images)
     asking = inputs.asking(settings.model_copy(update={"suffix": suffix}), plan)

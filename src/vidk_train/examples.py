@@ -9,7 +9,7 @@ import torch
 from vidk_metrics.errors import VidkError
 from vidk_tasks.engines.local.stock import StockRunner
 from vidk_tasks.parallel import in_batches
-from vidk_tasks.prompts import Prompt
+from vidk_tasks.prompts import Kind, own_prompt
 from vidk_tasks.prompts.chat import Chat
 from vidk_tasks.sources.questions import Question, Source
 from vidk_train.config import Recipe
@@ -37,14 +37,15 @@ class Example:
 def read_examples(
     source: Source,
     runner: StockRunner,
-    prompt: Prompt,
+    suffix: str,
     recipe: Recipe,
     new_tokens: int = 0,
     targets: Mapping[str, Target] | None = None,
 ) -> list[Example]:
     """Nothing is cut to fit, be it a reply or `new_tokens` to generate. Measuring a row also encodes its picture."""
     questions, limit = source.questions, min(recipe.max_length or runner.template.context, runner.template.context)
-    chats = [prompt.chat(question) for question in questions]
+    prompts = {kind: own_prompt(kind, suffix) for kind in set(map(_kind, questions))}
+    chats = [prompts[_kind(question)].chat(question) for question in questions]
 
     def measure(batch: list[int]) -> dict[str, int]:
         return {questions[index].id: runner.length(chats[index]) for index in batch}
@@ -89,3 +90,9 @@ def score_all(model: Any, runner: StockRunner, examples: Sequence[Example], size
     rows = in_batches([str(index) for index in order], None, work, size, title)
     found = Logprobs(*torch.tensor([rows[str(index)] for index in range(len(examples))]).T)
     return found._replace(mean_length=found.chosen_length.mean().expand(len(examples)))
+
+
+def _kind(question: Question) -> Kind:
+    """A user's own column of that name is kept in a built row, but only a form's is a prompt."""
+    row = question.extra or {}
+    return row["prompt"] if question.id.endswith(f"#{row.get('form')}") else "zeroshot"

@@ -22,8 +22,8 @@ from vidk_tasks.engines.local.fast import runner_for
 from vidk_tasks.engines.local.features import LANGUAGE
 from vidk_tasks.engines.local.loading import load, pick_device, pick_dtype
 from vidk_tasks.engines.local.stock import StockRunner
-from vidk_tasks.prompts import Prompt
 from vidk_tasks.settings import FEATURES_GB
+from vidk_tasks.sources.built import read_forms
 from vidk_tasks.sources.manifest import Manifest, read_manifest
 from vidk_tasks.sources.questions import Question
 from vidk_tasks.versions import versions
@@ -169,6 +169,7 @@ class Job:
         if not read_manifest(self.data).splits[split].rows:
             return []
         source = sources.load(str(self.data), split)
+        source.questions += read_forms(self.data) if split == "train" else []
         every = seeded_sample(source.questions, self.limit, self.recipe.seed)
         source.questions = [q for q in every if (q.extra or {})["rejected"] or not METHODS[self.method].pairs]
         source.require_images(source.questions)
@@ -176,8 +177,7 @@ class Job:
         new_tokens = self.record.max_new_tokens if METHODS[self.method].rollouts else 0
         toward = self.record.recipe.get("soft_targets") if split == "train" else None
         targets = soft_targets(self.data, source.questions, toward) if toward else None
-        prompt = Prompt("zeroshot", self.record.suffix)
-        examples = read_examples(source, runner, prompt, self.recipe, new_tokens, targets)
+        examples = read_examples(source, runner, self.record.suffix, self.recipe, new_tokens, targets)
         unpaired, long = len(every) - len(source.questions), len(source.questions) - len(examples)
         counts = {split: len(examples), f"{split} left out for want of a pair": unpaired, f"{split} too long": long}
         self.record.rows |= {name: count for name, count in counts.items() if count}

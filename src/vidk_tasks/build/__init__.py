@@ -12,6 +12,7 @@ from vidk_metrics.storage import Journal, cache_dir, digest
 from vidk_tasks import parallel
 from vidk_tasks.build import folder, split
 from vidk_tasks.build.collect import Collected, collect
+from vidk_tasks.build.forms import in_form, probed_forms, prompt_of
 from vidk_tasks.build.pairs import pair
 from vidk_tasks.build.pool import Labelled, fixed_pool, fixed_split, pool
 from vidk_tasks.build.select import Selector, dropped_for
@@ -32,8 +33,6 @@ def build(
     overwrite: bool = False,
 ) -> Manifest:
     """Write the folder, or finish it. All model work is kept in the cache, so nothing is done twice."""
-    if source.built and source.built.resolve() == out.resolve():
-        raise VidkError(f"{out} is the source itself; choose another --out.")
     order, wanted = _checked_order(source, settings)
     _contents(source, order[:wanted])
     judge.corrections.require_unambiguous(order)
@@ -43,6 +42,7 @@ def build(
         "questions": digest([_content(question, n < wanted) for n, question in enumerate(order)]),
         "selector": selector.model.digest if selector else None,
         **settings.model_dump(exclude={"probe"}),
+        "forms": list(settings.forms) or None,
         **prober.asked,
         "dtype": prober.engine.fingerprint.get("dtype"),
         "corrections": judge.corrections.digest,
@@ -56,20 +56,29 @@ def build(
         notes = source.notes + prober.review() + (selector.review() if selector else [])
         chosen, sizes = (fixed_pool if source.fixed_splits else pool)(found, settings)
         pictures = _contents(source, [question for question, _ in chosen])
+        rows = _rows(chosen, None if source.fixed_splits else pictures, sizes, settings)
+        train = [row.question for row in rows if row.split == "train"]
+        forms = probed_forms(train, settings, prober.under)
         if parallel.rank() == 0:
-            rows = _rows(chosen, None if source.fixed_splits else pictures, sizes, settings)
             stages = _stages(source, found, chosen, rows, selector)
             notes += _shortfalls(found, stages, sizes, settings)
-            folder.write(out, rows, found, prober.source, source.name, fingerprint, stages, notes)
+            notes += _missing_forms(forms, len(train), settings)
+            folder.write(out, rows + forms, found, prober.source, source.name, fingerprint, stages, notes)
         parallel.gather(None)
     return read_manifest(out)
 
 
 def still_to_make(source: Source, prober: Prober, settings: BuildSettings, selector: Selector | None) -> Usage:
-    """At most: with a selector or a set share of Known, it is not known how soon the splits will be full."""
+    """At most: with a selector or a set share of Known, it is not known how soon the splits will be full.
+
+    Nor is it known which rows will be trained on, so the first ones stand in for them in other forms.
+    """
     order, wanted = _checked_order(source, settings)
     rows = order if selector or settings.known_share or source.fixed_splits else order[:wanted]
-    return total([prober.still_to_make(rows), selector.still_to_make(rows) if selector else Usage()])
+    train = rows[: split.wanted(settings.asked)["train"]]
+    seed = settings.probe.seed
+    forms = [prober.under(prompt_of(form)).still_to_make(in_form(train, form, seed)) for form in settings.forms]
+    return total([prober.still_to_make(rows), selector.still_to_make(rows) if selector else Usage(), *forms])
 
 
 def in_order(questions: Sequence[Question], seed: int) -> list[Question]:
@@ -168,3 +177,13 @@ def _shortfalls(
             f"Known leaves {sum(sizes.values()):,}; --known-share natural keeps every row."
         )
     return notes
+
+
+def _missing_forms(forms: Sequence[folder.Built], train: int, settings: BuildSettings) -> list[str]:
+    made = sum((row.question.extra or {})["form"] == "choice" for row in forms)
+    if "choice" not in settings.forms or made == train:
+        return []
+    return [
+        f"{train - made:,} of {train:,} training rows have no `choice` form, which takes a question with no choices "
+        "or range, and another answer in its category."
+    ]

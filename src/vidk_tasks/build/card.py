@@ -9,7 +9,7 @@ import yaml
 from jinja2 import Template
 
 from vidk_metrics.markup import markdown
-from vidk_tasks.sources.manifest import Manifest
+from vidk_tasks.sources.manifest import SPLITS, Manifest
 
 _EXAMPLES = 3
 _FIXED = {"answers": {"list": "string"}, "choices": {"list": "string"}, "range": {"list": "float64"}}
@@ -29,7 +29,7 @@ def card(manifest: Manifest, rows: Iterable[dict[str, Any]]) -> str:
     splits = [
         {"split": "validation" if name == "val" else name, "path": f"{name}.jsonl"}
         for name, info in manifest.splits.items()
-        if info.rows
+        if info.rows and name in SPLITS
     ]
     header = {
         "configs": [{"config_name": "default", "data_files": splits}],

@@ -26,6 +26,7 @@ from vidk_tasks.labels.folder import write_labels
 from vidk_tasks.labels.label import Label
 from vidk_tasks.sources.images import Picture
 from vidk_tasks.sources.manifest import (
+    FORMS,
     LABELS,
     MANIFEST,
     SPLITS,
@@ -101,7 +102,8 @@ def write(
     _write_images(out, [row.question.image for row in rows])
     trained = {row.question.entity for row in rows if row.split == "train"}
     splits = {}
-    for name in SPLITS:
+    (out / f"{FORMS}.jsonl").unlink(missing_ok=True)
+    for name in (*SPLITS, FORMS) if settings["forms"] else SPLITS:
         part = [row for row in rows if row.split == name]
         write_jsonl(out / f"{name}.jsonl", _lines(part, trained))
         splits[name] = SplitInfo(
@@ -111,6 +113,7 @@ def write(
             unseen=sum(bool(row.question.entity) and row.question.entity not in trained for row in part),
             digest=file_digest(out / f"{name}.jsonl"),
         )
+    rows = [row for row in rows if row.split != FORMS]
     write_labels(out, ((row.question, row.label) for row in rows))
     (out / SELECTION).unlink(missing_ok=True)
     if found.findings:
@@ -155,7 +158,7 @@ def _write_images(out: Path, images: Sequence[Picture]) -> None:
 
 
 def _lines(rows: Sequence[Built], trained: set[str | None]) -> Iterator[dict[str, Any]]:
-    for _, question, label, pair in rows:
+    for split, question, label, pair in rows:
         ours = {
             "id": question.id,
             "image": _image_name(question.image),
@@ -168,6 +171,7 @@ def _lines(rows: Sequence[Built], trained: set[str | None]) -> Iterator[dict[str
             "known": label.known,
             "mastery": label.mastery,
             **pair._asdict(),
+            **({"samples": label.stored_samples()} if split == FORMS else {}),
             "vidk_format": FORMAT,
         }
         yield ours | {name: value for name, value in (question.extra or {}).items() if name not in ours}

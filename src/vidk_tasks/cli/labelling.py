@@ -97,7 +97,7 @@ def probe(
 
 
 def build(
-    source: o.SourceName,
+    sources: o.SourceNames,
     out: Out,
     model: o.Model = None,
     known_share: Annotated[
@@ -109,6 +109,7 @@ def build(
     chosen: Annotated[
         Chosen, Option(help="What answers a Known row: the model's words or the gold's.", rich_help_panel=_SPLITS)
     ] = Chosen.sample,
+    forms: o.Forms = None,
     selector: Annotated[
         str | None, Option(help="A VLM that picks the rows worth asking.", rich_help_panel=_SELECT)
     ] = None,
@@ -142,9 +143,11 @@ def build(
     as_json: o.Json = False,
 ) -> None:
     """Build a model's own Visual-Idk data set: select, probe, split, pair. Run it again to resume."""
+    from vidk_metrics.errors import VidkError
     from vidk_metrics.terminal import show_table
     from vidk_tasks import build as builder
     from vidk_tasks import parallel
+    from vidk_tasks.build.joining import joined
     from vidk_tasks.build.select import Selector
     from vidk_tasks.build.settings import BuildSettings
     from vidk_tasks.cli.engines import engine_for, show_dry_run, show_usage
@@ -163,9 +166,13 @@ def build(
             "probe": _probe(settings, samples, tau, seed, suffix, max_new_tokens),
             "known_share": None if known_share.lower() == "natural" else known_share,
             **{"train": train, "val": val, "test": test, "chosen": chosen.value},
+            "forms": o.listed(forms),
         }
     )
-    found, meter = _source(settings, source, split, images, limit, seed, "train"), Meter(settings.prices)
+    parts = [_source(settings, name, split, images, limit, seed, "train") for name in sources]
+    if any(part.built and part.built.resolve() == out.resolve() for part in parts):
+        raise VidkError(f"{out} is the source itself; choose another --out.")
+    found, meter = joined(parts, seed), Meter(settings.prices)
     served, grader = _served(settings, endpoint, revision, weights), settings.load_judge()
     probed = engine_for(settings, model, endpoint, *served, device, dtype, batch_size, image_splitting)
     options = ModelOptions(None, quantize, device_map, attn_implementation, trust_remote_code)

@@ -11,6 +11,13 @@ _MODEL, _PROBE, _DATA = "Model", "Probe", "Data"
 SourceName = Annotated[
     str, Argument(metavar="SOURCE", help="A question file, a folder, a hub id, `task:NAME`, `open` or `demo`.")
 ]
+SourceNames = Annotated[
+    list[str], Argument(metavar="SOURCE...", help="Question files, folders, hub ids, `task:NAME`, `open` or `demo`.")
+]
+Forms = Annotated[
+    str | None,
+    Option(help="Also ask each training question as: choice, reworded, idk_prompt, fewshot, fewshot_text."),
+]
 Limit = Annotated[int | None, Option(min=1, help="Use a seeded sample of this many rows.")]
 Seed = Annotated[int, Option(min=0, help="Seeds every random choice.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Print the requests still to make, and send none.")]
@@ -63,6 +70,10 @@ Suffix = Annotated[str | None, Option(help="Added to each question. Default: VID
 MaxNewTokens = Annotated[
     int | None, Option(min=1, help="Default: 64, or 4,096 for a model that reasons.", rich_help_panel=_PROBE)
 ]
+
+
+def listed(names: str | None) -> list[str]:
+    return (names or "").lower().replace(",", " ").split()
 
 
 def print_json(value: Any) -> None:

@@ -18,7 +18,7 @@ from vidk_tasks.engines.cached.store import Request
 from vidk_tasks.engines.engine import Engine
 from vidk_tasks.labels.label import Label, judge_groups, label
 from vidk_tasks.labels.released import ReleasedSamples, released_note
-from vidk_tasks.prompts import Prompt
+from vidk_tasks.prompts import Kind, own_prompt
 from vidk_tasks.prompts.chat import question_text
 from vidk_tasks.sources.images import Picture
 from vidk_tasks.sources.questions import Question
@@ -53,9 +53,9 @@ def seeing(engine: Engine) -> dict[str, Any]:
 class Prober:
     """Labels questions for a model's base. Samples are kept, so another τ or judge needs no model."""
 
-    def __init__(self, engine: CachedEngine, judge: Judge, settings: ProbeSettings) -> None:
+    def __init__(self, engine: CachedEngine, judge: Judge, settings: ProbeSettings, kind: Kind = "zeroshot") -> None:
         self._cached, self._judge, self._settings = engine.base, judge, settings
-        self.engine, self._prompt = engine.base.engine, Prompt("zeroshot", settings.suffix)
+        self.engine, self._prompt = engine.base.engine, own_prompt(kind, settings.suffix)
         self._sampling = settings.model_dump(include={"samples", "seed", "suffix"})
         self._sampling |= {"temperature": 1.0, **seeing(self.engine)}
         self._released = ReleasedSamples(self.engine.id.digest, self._sampling)
@@ -64,6 +64,10 @@ class Prober:
         self._trusted = "sampling" in self.engine.capabilities or settings.samples == 1
         self._doubtful: list[Request] = []
         self._pictures: list[Picture] = []
+
+    def under(self, kind: Kind) -> "Prober":
+        """The same probe with another prompt."""
+        return Prober(self._cached, self._judge, self._settings, kind)
 
     @property
     def asked(self) -> dict[str, Any]:
@@ -125,7 +129,8 @@ class Prober:
     def _request(self, question: Question) -> Request:
         key, settings = digest(question.image.fingerprint, question_text(question)), self._settings
         seeds = [int(digest(settings.seed, key, n)[:8], 16) >> 1 for n in range(settings.samples)]
-        return Request(self._prompt.chat(question), seeds, partial(self._released.get, key))
+        released = partial(self._released.get, key) if self._prompt.kind == "zeroshot" else None
+        return Request(self._prompt.chat(question), seeds, released)
 
     def _labels(self, questions: Sequence[Question], replies: Replies) -> list[Label]:
         judged = judge_groups(self._judge, questions, replies.groups)

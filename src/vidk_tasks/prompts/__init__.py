@@ -70,6 +70,12 @@ class Prompt:
         return image, f"{self.instruction}\n{asked}".strip()
 
 
+def own_prompt(kind: Kind, suffix: str) -> Prompt:
+    """As vidk ships it, whatever the user has set. Probing and training ask with these."""
+    shown = read_demonstrations(WITH_PICTURES) if kind == "fewshot" else TEXT_ONLY if kind == "fewshot_text" else ()
+    return Prompt(kind, suffix, instruction=INSTRUCTIONS[kind], demonstrations=shown)
+
+
 def prompt_for(
     kind: Kind,
     settings: Settings,

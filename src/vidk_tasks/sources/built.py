@@ -4,8 +4,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from vidk_tasks.sources.files import read_questions
-from vidk_tasks.sources.manifest import SPLITS, is_built, read_manifest, require_unedited_pictures
-from vidk_tasks.sources.questions import Source
+from vidk_tasks.sources.manifest import FORMS, SPLITS, is_built, read_manifest, require_unedited_pictures
+from vidk_tasks.sources.questions import Question, Source
 from vidk_tasks.sources.request import Request
 
 
@@ -24,6 +24,11 @@ def read_folder(request: Request) -> Source:
 
 def read_split(request: Request) -> Source:
     return _read(request.path.parent, request.split_among([request.path.stem]))
+
+
+def read_forms(folder: Path) -> list[Question]:
+    found = read_manifest(folder).splits.get(FORMS)
+    return _read(folder, FORMS).questions if found and found.rows else []
 
 
 def _read(folder: Path, split: str) -> Source:

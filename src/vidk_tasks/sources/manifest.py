@@ -11,6 +11,8 @@ from vidk_metrics.storage import file_digest, read_jsonl, read_record
 from vidk_tasks.sources.questions import Source
 
 SPLITS = ("train", "val", "test")
+FORMS = "forms"
+"""The training questions in other forms, if they were asked for. Only training reads them."""
 MANIFEST = "manifest.json"
 LABELS = "labels.jsonl"
 UNFINISHED = "unfinished.json"

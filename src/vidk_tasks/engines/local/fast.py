@@ -35,6 +35,8 @@ def runner_for(model: Any, processor: Any, features_gb: float) -> StockRunner:
 
 
 class FastRunner(StockRunner):
+    cpu_batch_tokens = None
+
     def __init__(self, model: Any, processor: Any, features_gb: float) -> None:
         super().__init__(model, processor)
         self.pads = model.device.type != "cpu"

@@ -44,10 +44,15 @@ class Measured(NamedTuple):
 class StockRunner:
     """Its public methods batch the work. A faster runner replaces `encode`, `force` and the work on one batch."""
 
+    cpu_batch_tokens: int | None = 8192
+    """Each reply has its own copy of its prompt's cache, and a CPU gains nothing from more long ones at once."""
+
     def __init__(self, model: Any, processor: Any) -> None:
         """`model` is the transformers model, with any adapter already inside it."""
         self.model, self.processor = model, processor
         self.template, self.batches = Template(model, processor), Batches(batch_tokens(model))
+        if model.device.type == "cpu" and self.cpu_batch_tokens:
+            self.batches.tokens = min(self.batches.tokens, self.cpu_batch_tokens)
         self.depth = round(model.config.get_text_config().num_hidden_layers * 2 / 3)
         """How many layers lie below the hidden state that is read."""
 

@@ -1,0 +1,106 @@
+"""Builds with more than one form of a question, or more than one source."""
+
+import datasets
+import pytest
+from stand_in import StandIn
+from support import read_jsonl, vidk, write_jsonl, write_questions
+
+from vidk_metrics.errors import VidkError
+from vidk_metrics.judge import load_judge
+from vidk_metrics.samples import Sample
+from vidk_tasks.build import build
+from vidk_tasks.build.forms import in_form
+from vidk_tasks.build.joining import joined
+from vidk_tasks.build.settings import BuildSettings
+from vidk_tasks.engines.cached import CachedEngine
+from vidk_tasks.sources import load
+from vidk_tasks.sources.manifest import read_manifest
+
+FORMS = ("choice", "reworded", "idk_prompt", "fewshot")
+
+
+class LostWithAnInstruction(StandIn):
+    def _samples(self, chat, seeds):
+        if "do not know" in chat[-1].parts[-1]:
+            return [Sample("A teapot.", -1.0)] * len(seeds)
+        return super()._samples(chat, seeds)
+
+
+def built(source, out, overwrite=False, **settings):
+    engine = CachedEngine(LostWithAnInstruction(source.questions))
+    return build(source, out, engine, load_judge("rules"), BuildSettings(known_share=None, **settings), None, overwrite)
+
+
+def asked(folder, *rows):
+    file = write_questions(folder, len(rows))
+    shared = {"question": "What is this?", "category": "things"}
+    return load(str(write_jsonl(file, [old | shared | new for old, new in zip(read_jsonl(file), rows, strict=True)])))
+
+
+def test_each_form_of_a_training_row_has_its_own_label_and_the_splits_stay_as_they_are(tmp_path):
+    source = load(str(write_questions(tmp_path / "q", 30)))
+    plain, mixed = built(source, tmp_path / "plain"), built(source, tmp_path / "mixed", forms=FORMS)
+    assert all(mixed.splits[name] == info for name, info in plain.splits.items())
+    assert mixed.labels_digest == plain.labels_digest and mixed.digest != plain.digest
+    train, forms = (read_jsonl(tmp_path / f"mixed/{name}.jsonl") for name in ("train", "forms"))
+    assert {row["id"] for row in forms} == {f"{row['id']}#{form}" for row in train for form in FORMS}
+    assert {row["form"] for row in forms if row["known"]} == {"choice", "reworded"}
+    assert set(datasets.load_dataset(str(tmp_path / "mixed"))) == {"train", "validation", "test"}
+
+
+def test_forms_are_a_setting_of_the_folder_and_cannot_be_edited(tmp_path):
+    source, out = load(str(write_questions(tmp_path / "q", 12))), tmp_path / "out"
+    first = built(source, out, forms=("reworded", "choice"))
+    assert built(source, out, forms=("choice", "reworded", "choice")) == first
+    with pytest.raises(VidkError, match=r"other settings \(forms\)"):
+        built(source, out)
+    write_jsonl(out / "forms.jsonl", read_jsonl(out / "forms.jsonl")[1:])
+    with pytest.raises(VidkError, match=r"forms\.jsonl is missing or has changed"):
+        read_manifest(out)
+    assert "forms" not in built(source, out, overwrite=True).splits
+    assert not (out / "forms.jsonl").exists()
+
+
+def test_no_wrong_choice_is_true(tmp_path):
+    source = asked(
+        tmp_path,
+        {"answers": ["barn owl", "Tyto alba"], "broader": ["bird"]},
+        *({"answers": [text]} for text in ("Barn Owl", "Tyto alba", "bird", "kettle")),
+        {"answers": ["Paris"], "category": "places"},
+        {"answers": ["a"], "choices": ["a", "b"]},
+    )
+    for seed in range(10):
+        made = in_form(source.questions, "choice", seed)
+        assert len(made) == 5 and sorted(made[0].choices) == ["barn owl", "kettle"]
+        assert all(len(question.correct_choices()) == 1 for question in made)
+    assert len({in_form(source.questions, "choice", seed)[0].choices for seed in range(10)}) == 2
+
+
+def test_rows_that_cannot_have_choices_are_counted(tmp_path):
+    source = asked(tmp_path / "q", *({"answers": ["owl"]} for _ in range(6)))
+    manifest = built(source, tmp_path / "out", forms=("choice",))
+    assert manifest.splits["forms"].rows == 0 and "3 of 3 training rows have no `choice` form" in manifest.notes[0]
+
+
+def test_two_sources_with_the_same_ids_go_into_one_build(tiny, tmp_path):
+    files = [write_questions(tmp_path / name, rows) for name, rows in (("one", 4), ("two", 5))]
+    options = ("--model", tiny["llava"], "--known-share", "natural", "--max-new-tokens", 2, "--out", tmp_path / "out")
+    assert vidk("build", *files, *options, "--forms", "Reworded, idk_prompt").status == 0
+    ids = {row["id"] for row in read_jsonl(tmp_path / "out/labels.jsonl")}
+    assert ids == {f"1:{n}" for n in range(1, 5)} | {f"2:{n}" for n in range(1, 6)}
+    assert {row["form"] for row in read_jsonl(tmp_path / "out/forms.jsonl")} == {"reworded", "idk_prompt"}
+    assert "named twice" in vidk("build", files[0], files[0], *options).err
+    assert "'choice'" in vidk("build", files[0], *options, "--forms", "essay").err
+
+
+def test_another_source_does_not_leak_what_a_fixed_split_holds_out(tmp_path):
+    fixed = load("open")
+    fixed.questions = fixed.questions[::40]
+    first, second, *_ = (question for question in fixed.questions if question.extra["split"] == "test")
+    (copy := tmp_path / f"copy{first.image.suffix}").write_bytes(first.image.read())
+    own = asked(tmp_path, {"image": copy.name, "entity": "other"}, {"entity": second.entity}, *[{}] * 18)
+    for seed in range(3):
+        splits = {question.id: question.extra["split"] for question in joined([fixed, own], seed).questions}
+        assert all(splits[f"1:{question.id}"] == question.extra["split"] for question in fixed.questions)
+        assert splits["2:1"] == splits["2:2"] == "test"
+        assert {splits[f"2:{n}"] for n in range(3, 21)} == {"train", "val", "test"}
