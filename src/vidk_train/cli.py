@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
@@ -59,10 +60,11 @@ def _command(method: str) -> Callable[..., None]:
             raise VidkError("VIDK_DRY_RUN is set, and training has no dry run; unset it to go on.")
         _require(deepspeed)
         manifest, settings = read_manifest(data), _recipe(recipe, overrides, seed, method)
-        from vidk_train.train import Job, starting_point
+        from vidk_train.train import starting_point
 
         start = starting_point(manifest, model, parent, insist)
-        job = Job(method, data, out, settings, start, device, deepspeed, limit, variables.features_gb)
+        job_class = resolve_name(METHODS[method].job)
+        job = job_class(method, data, out, settings, start, device, deepspeed, limit, variables.features_gb)
         if judged:
             job.judge = variables.load_judge()
         job.run(overwrite)

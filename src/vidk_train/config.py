@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, PositiveInt, ValidationError, creat
 from vidk_metrics.errors import VidkError, cause
 from vidk_tasks.prompts import Kind
 from vidk_train.methods import METHODS
-from vidk_train.settings import MethodSettings, NonNegative, Strict
+from vidk_train.settings import NonNegative, Strict
 
 RECIPES = Path(__file__).parent / "recipes"
 
@@ -60,13 +60,14 @@ class Recipe(Strict):
     report_to: Annotated[list[str], Listed]
     study: StudySettings
 
-    def section(self, method: str) -> MethodSettings:
+    def section(self, method: str) -> Any:
         return getattr(self, method)
 
     def fingerprint(self, method: str) -> dict[str, Any]:
         """The values that decide the weights. The others may change when a run resumes."""
         free = {"micro_batch_size", "activation_checkpointing", "validations", "save_steps", "report_to"}
-        return self.model_dump(exclude={*METHODS, "study", *free}) | self.section(method).model_dump()
+        others = {*METHODS, "study", *free, *METHODS[method].unused}
+        return self.model_dump(exclude=others) | self.section(method).model_dump()
 
 
 _SECTIONS: dict[str, Any] = {name: method.settings for name, method in METHODS.items()}
@@ -87,6 +88,8 @@ def load_recipe(name: str, overrides: Sequence[str] = (), methods: Collection[st
         owners = [method for method, section in _SECTIONS.items() if key in section.model_fields]
         if owners and not set(owners) & set(methods):
             raise VidkError(f"--set {key} is for {', '.join(owners)}, not for {', '.join(methods)}; leave it out.")
+        if all(key.partition(".")[0] in METHODS[method].unused for method in methods or METHODS):
+            raise VidkError(f"--set {key} means nothing to {', '.join(methods)}; leave it out.")
         values = _merged(values, {method: value for method in methods if method in owners} or value)
     try:
         return _WholeRecipe.model_validate(values)

@@ -17,6 +17,8 @@ def merge(adapter: str, out: Path, dtype: str | None = None) -> None:
     checkpoint, cpu = find(adapter), torch.device("cpu")
     if not (checkpoint.adapter and checkpoint.training):
         raise VidkError(f"{adapter} is not an adapter that `vidk-train` wrote.")
+    if checkpoint.training.method == "head":
+        raise VidkError(f"{adapter} adds a bias to the output layer, which full weights cannot hold; use `vidk serve`.")
     if out.exists() and any(out.iterdir()):
         raise VidkError(f"{out} is not empty; choose another --out.")
     check_writable(out.parent)

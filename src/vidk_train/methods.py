@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from vidk_train.settings import GrpoSettings, LossSettings, MethodSettings, SftSettings
+from vidk_train.settings import GrpoSettings, HeadSettings, LossSettings, SftSettings, Strict
 
 
 class Method(NamedTuple):
@@ -17,13 +17,19 @@ class Method(NamedTuple):
     """Whether the loss needs the margin of the model that training starts from."""
     rollouts: bool = False
     """Whether it trains on the model's own replies, which takes a judge."""
-    settings: type[MethodSettings] = LossSettings
+    settings: type[Strict] = LossSettings
     """The keys of its section in a recipe."""
     trainer: str = "vidk_train.preference:PreferenceTrainer"
+    job: str = "vidk_train.train:Job"
+    """A job of its own may do without the trainer."""
+    after_sft: bool = True
+    """Whether the study starts it from the SFT checkpoint."""
+    unused: tuple[str, ...] = ()
+    """The recipe's shared keys that mean nothing to it."""
 
 
 METHODS = {
-    "sft": Method("Supervised fine-tuning on the chosen replies.", "sft", settings=SftSettings),
+    "sft": Method("Supervised fine-tuning on the chosen replies.", "sft", settings=SftSettings, after_sft=False),
     "dpo": Method(
         "Direct preference optimisation, against the model that it starts from.", "dpo", pairs=True, reference=True
     ),
@@ -34,5 +40,15 @@ METHODS = {
         rollouts=True,
         settings=GrpoSettings,
         trainer="vidk_train.grpo:GrpoTrainer",
+    ),
+    "head": Method(
+        "Fit only the output layer, to refuse when no answer stands out. One pass over the rows, from the base.",
+        settings=HeadSettings,
+        job="vidk_train.head:HeadJob",
+        after_sft=False,
+        unused=(
+            *("lora", "batch_size", "known_share", "weight_decay", "max_grad_norm"),
+            *("activation_checkpointing", "save_steps", "report_to"),
+        ),
     ),
 }

@@ -33,3 +33,7 @@ class GrpoSettings(MethodSettings):
     generations: int = Field(ge=2)
     penalty: NonNegative
     kl_weight: NonNegative
+
+
+class HeadSettings(Strict):
+    penalty: PositiveFloat = 1

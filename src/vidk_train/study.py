@@ -75,7 +75,7 @@ class Study:
 
     def __post_init__(self) -> None:
         plan = self.recipe.study
-        if "sft" not in plan.methods:
+        if "sft" not in plan.methods and any(METHODS[method].after_sft for method in plan.methods):
             raise VidkError("study.methods needs sft, which the other methods start from.")
         if absent := [name for name in plan.thresholds if name not in ("base", *plan.methods)]:
             raise VidkError(f"study.thresholds names {absent[0]}, which study.methods lacks; change one of them.")
@@ -89,11 +89,13 @@ class Study:
         yield Stage("build", build, manifest, settings=[inputs.source, inputs.judge], how=again)
 
         models: dict[str, tuple[str, list[Path]]] = {"base": (self.model, [])}
-        for method in dict.fromkeys(["sft", *plan.methods]):
-            parent, weights = models.get("sft", ("", [])), out / method / "adapter_model.safetensors"
+        for method in sorted(dict.fromkeys(plan.methods), key=lambda name: name != "sft"):
+            parent = models["sft"] if METHODS[method].after_sft else ("", [])
+            weights = out / method / "adapter_model.safetensors"
             command = ["vidk-train", method, "--data", data, "--out", out / method, "--recipe", out / "recipe.yaml"]
             command += ["--from", parent[0]] if parent[0] else []
-            how = again + (["--deepspeed", self.deepspeed] if self.deepspeed else [])
+            stepped = "batch_size" not in METHODS[method].unused
+            how = again + (["--deepspeed", self.deepspeed] if self.deepspeed and stepped else [])
             values = self.recipe.fingerprint(method) | ({"judge": inputs.judge} if METHODS[method].rollouts else {})
             yield Stage(method, command, weights, [manifest, *parent[1]], values, how=how)
             models[method] = str(out / method), [weights]

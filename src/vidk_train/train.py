@@ -77,7 +77,9 @@ class Job:
     @cached_property
     def record(self) -> Training:
         manifest, start, recipe = read_manifest(self.data), self.start, self.recipe.fingerprint(self.method)
-        if start.adapter:
+        if start.training and start.training.method == "head":
+            raise VidkError(f"{start.id.name} is a head, which cannot be trained on; start from sft or the base.")
+        if start.adapter and "lora" in recipe:
             config = read_json(start.adapter / "adapter_config.json")
             if (lora := {"r": config.get("r"), "alpha": config.get("lora_alpha")}) != recipe["lora"]:
                 warn(f"{start.id.name} keeps its own LoRA settings, {lora}, and not the recipe's.")
@@ -108,28 +110,42 @@ class Job:
         if out.resolve() in (self.start.adapter, self.start.weights):
             raise VidkError(f"{out} is the checkpoint to start from; choose another --out.")
         if parallel.gather(output.is_finished(out, record, overwrite))[0]:
-            return _say(f"{out} already holds this run, finished; --overwrite trains it again.")
+            return say(f"{out} already holds this run, finished; --overwrite trains it again.")
         check_writable(out)
         if METHODS[self.method].rollouts:
             self._check_judge()
         origin = record.parent.name if record.parent else f"the base model, {record.base.name}, as there is no --from"
-        _say(f"Training {self.method.upper()} from {origin}.")
-        trainer = self.trainer()
-        if trainer.args.should_save:
-            output.begin(out, record)
-        if resume := parallel.gather(output.last_checkpoint(out))[0]:
-            _say(f"Resuming from {resume}.")
+        say(f"Training {self.method.upper()} from {origin}.")
         try:
-            trainer.train(resume_from_checkpoint=resume and str(resume))
+            model, log = self.fit()
         except torch.OutOfMemoryError as error:
             raise VidkError("The device ran out of memory; lower micro_batch_size, and the run resumes.") from error
-        trainer.require_finite_weights()
-        if trainer.validation and not record.validation:
-            trainer.evaluate()
-        if trainer.args.should_save:
-            output.save(out, trainer.model, record, trainer.state.log_history)
+        if parallel.rank() == 0:
+            output.save(out, model, record, log)
         parallel.gather(None)
-        _say(f"Saved. Score it: VIDK_DATA={self.data} lmms_eval --tasks vidk_zeroshot --model_args pretrained={out}")
+        say(f"Saved. Score it: VIDK_DATA={self.data} lmms_eval --tasks vidk_zeroshot --model_args pretrained={out}")
+
+    def fit(self) -> tuple[Any, list[dict[str, Any]]]:
+        """The model with its trained adapter, and the log."""
+        trainer = self.trainer()
+        if parallel.rank() == 0:
+            output.begin(self.out, self.record)
+        if resume := parallel.gather(output.last_checkpoint(self.out))[0]:
+            say(f"Resuming from {resume}.")
+        trainer.train(resume_from_checkpoint=resume and str(resume))
+        trainer.require_finite_weights()
+        if trainer.validation and not self.record.validation:
+            trainer.evaluate()
+        return trainer.model, trainer.state.log_history
+
+    def rows(self, runner: StockRunner) -> tuple[list[Example], list[Example]]:
+        """To train on, and to validate on."""
+        examples = self._examples("train", runner)
+        validation = self._examples("val", runner) if self.recipe.validations else []
+        if not examples:
+            raise VidkError(f"{self.data} has no training row that {self.method.upper()} can use.")
+        say(f"Rows: {', '.join(f'{count:,} {name}' for name, count in self.record.rows.items())}.")
+        return examples, validation
 
     def trainer(self) -> TrainerMixin:
         """Ready to start."""
@@ -138,13 +154,7 @@ class Job:
             torch.manual_seed(recipe.seed)
             model = get_peft_model(model, lora_config(model, recipe.lora))
         runner = runner_for(model.get_base_model(), processor, self.features_gb)
-        examples, validation = (
-            self._examples("train", runner),
-            self._examples("val", runner) if recipe.validations else [],
-        )
-        if not examples:
-            raise VidkError(f"{self.data} has no training row that {self.method.upper()} can use.")
-        _say(f"Rows: {', '.join(f'{count:,} {name}' for name, count in self.record.rows.items())}.")
+        examples, validation = self.rows(runner)
         known, epochs = [example.known for example in examples], recipe.section(self.method).epochs
         steps = batches(known, recipe.known_share, epochs, recipe.batch_size, recipe.seed)
         layout = Layout.of(recipe.batch_size, recipe.micro_batch_size, parallel.world_size())
@@ -218,6 +228,6 @@ class Job:
         }
 
 
-def _say(message: str) -> None:
+def say(message: str) -> None:
     if parallel.rank() == 0:
         print(message, file=sys.stderr)

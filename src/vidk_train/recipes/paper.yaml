@@ -31,10 +31,13 @@ grpo:
   penalty: 1 # what a wrong reply costs, where a right one earns 1 and a refusal 0
   kl_weight: 0 # of the divergence from the model that training starts from
 
+# Nor is this. It trains the output layer alone, in one fit, so it has no learning rate.
+head: {penalty: 1}
+
 study:
   known_share: 0.6 # of each split
   suffix: ""
   prompts: [zeroshot, idk_prompt, fewshot] # the report is ranked on the first
-  methods: [sft, dpo, cpo, orpo] # the others start from sft
+  methods: [sft, dpo, cpo, orpo] # dpo, cpo, orpo and grpo start from sft
   thresholds: [base] # the models that get a confidence threshold on top
   as_in_paper: true # warn when the selector or the LLM judge is missing

@@ -107,6 +107,7 @@ def load(
 
             with warnings.catch_warnings():
                 warnings.filterwarnings("error", ".*missing adapter keys")  # else it would score as the base
+                warnings.filterwarnings("ignore", ".*(lora_bias|tie_word_embeddings)")  # these are about merging
                 model = PeftModel.from_pretrained(
                     model, str(checkpoint.adapter), is_trainable=trainable, torch_device=str(device)
                 )
