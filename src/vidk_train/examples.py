@@ -1,6 +1,6 @@
 """A built split as what the model is trained on. Prompts and tokens come from the code that evaluation uses."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,6 @@ from vidk_tasks.prompts.chat import Chat
 from vidk_tasks.sources.questions import Question, Source
 from vidk_train.config import Recipe
 from vidk_train.losses import Logprobs
-from vidk_train.soft_targets import Target
 
 
 @dataclass
@@ -26,8 +25,6 @@ class Example:
     """The chosen reply's tokens, then the rejected one's if there is one."""
     length: int
     reference_margin: float = 0.0
-    other_weight: float = 0.0
-    """With soft targets, the second reply is taught too, with this share of the weight."""
 
     @property
     def paired(self) -> bool:
@@ -40,7 +37,6 @@ def read_examples(
     suffix: str,
     recipe: Recipe,
     new_tokens: int = 0,
-    targets: Mapping[str, Target] | None = None,
 ) -> list[Example]:
     """Nothing is cut to fit, be it a reply or `new_tokens` to generate. Measuring a row also encodes its picture."""
     questions, limit = source.questions, min(recipe.max_length or runner.template.context, runner.template.context)
@@ -54,11 +50,10 @@ def read_examples(
     examples = []
     for question, chat in zip(questions, chats, strict=True):
         row = question.extra or {}
-        other, weight = targets[question.id] if targets else (row["rejected"], 0.0)
-        replies = [runner.template.completion(chat, text) for text in (row["chosen"], other) if text]
+        replies = [runner.template.completion(chat, text) for text in (row["chosen"], row["rejected"]) if text]
         length = lengths[question.id] + max(new_tokens, *map(len, replies))
         if length <= limit:
-            examples.append(Example(question, chat, row["known"], replies, length, other_weight=weight))
+            examples.append(Example(question, chat, row["known"], replies, length))
         elif recipe.too_long == "error":
             raise VidkError(
                 f"{source.where(question)} needs {length:,} tokens, over the limit of {limit:,}; "

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from vidk_train.settings import GrpoSettings, HeadSettings, LossSettings, SftSettings, Strict
+from vidk_train.settings import GrpoSettings, HeadSettings, LossSettings, Strict
 
 
 class Method(NamedTuple):
@@ -29,7 +29,7 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "sft": Method("Supervised fine-tuning on the chosen replies.", "sft", settings=SftSettings, after_sft=False),
+    "sft": Method("Supervised fine-tuning on the chosen replies.", "sft", after_sft=False),
     "dpo": Method(
         "Direct preference optimisation, against the model that it starts from.", "dpo", pairs=True, reference=True
     ),

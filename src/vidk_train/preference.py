@@ -33,10 +33,7 @@ class PreferenceTrainer(TrainerMixin, DPOTrainer):
 
     def compute_loss(self, model: Any, inputs: Any, return_outputs: bool = False, **_: Any) -> torch.Tensor:
         examples = [self.examples[index] for index in inputs["example"].tolist()]
-        soft = [example.other_weight for example in examples]
-        found = score(model, self.runner, examples, sides=2 if self.method.pairs or any(soft) else 1)
-        if any(soft):
-            found = found._replace(chosen=found.chosen.lerp(found.rejected, found.chosen.new_tensor(soft)))
+        found = score(model, self.runner, examples, sides=2 if self.method.pairs else 1)
         loss = (self.loss(found._replace(mean_length=inputs["mean_length"]), self.beta) * inputs["weight"]).mean()
         self.require_finite(loss, "loss is")
         return loss

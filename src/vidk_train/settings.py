@@ -24,11 +24,6 @@ class LossSettings(MethodSettings):
     beta: PositiveFloat = 0.1
 
 
-class SftSettings(LossSettings):
-    # Left out of the record when it is off, so that older runs still count as the same run.
-    soft_targets: Literal["mastery", "confidence"] | None = Field(default=None, exclude_if=lambda value: value is None)
-
-
 class GrpoSettings(MethodSettings):
     generations: int = Field(ge=2)
     penalty: NonNegative

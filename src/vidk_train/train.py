@@ -32,7 +32,6 @@ from vidk_train.config import RECIPES, Lora, Recipe
 from vidk_train.examples import Example, read_examples
 from vidk_train.methods import METHODS
 from vidk_train.schedule import Layout, batches, slots
-from vidk_train.soft_targets import soft_targets
 from vidk_train.trainer import Setup, TrainerMixin
 
 _PASSED_ON = {"weight_decay", "max_grad_norm", "activation_checkpointing", "seed", "save_steps", "report_to"}
@@ -185,9 +184,7 @@ class Job:
         source.require_images(source.questions)
         self.judge.corrections.require_unambiguous(source.questions)
         new_tokens = self.record.max_new_tokens if METHODS[self.method].rollouts else 0
-        toward = self.record.recipe.get("soft_targets") if split == "train" else None
-        targets = soft_targets(self.data, source.questions, toward) if toward else None
-        examples = read_examples(source, runner, self.record.suffix, self.recipe, new_tokens, targets)
+        examples = read_examples(source, runner, self.record.suffix, self.recipe, new_tokens)
         unpaired, long = len(every) - len(source.questions), len(source.questions) - len(examples)
         counts = {split: len(examples), f"{split} left out for want of a pair": unpaired, f"{split} too long": long}
         self.record.rows |= {name: count for name, count in counts.items() if count}

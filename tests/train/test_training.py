@@ -13,6 +13,7 @@ from transformers import AutoModelForImageTextToText
 
 from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, find
 from vidk_tasks.engines.local import LocalEngine
+from vidk_tasks.engines.local.attention import training_attention
 from vidk_tasks.engines.local.stock import StockRunner
 from vidk_tasks.prompts import Prompt
 from vidk_tasks.sources import load
@@ -192,3 +193,24 @@ def test_without_the_extra_the_command_says_what_to_install(built, tmp_path, mon
     done = vidk_train("sft", "--data", built["llava"], "--out", tmp_path)
     assert done.status == 1
     assert "[train]" in done.err
+
+
+def test_a_form_is_trained_on_under_its_own_prompt(tiny, questions, tmp_path):
+    folder = build_for(tiny["llava"], questions, tmp_path / "data", val=6, test=4, forms=("idk_prompt", "fewshot"))
+    trainer = trainer_for("sft", tiny["llava"], folder, tmp_path / "out")
+    asked = {example.question.id: example.chat for example in trainer.examples}
+    first = trainer.examples[0].question.id
+    assert len(asked) == 3 * 14
+    assert "do not know" not in asked[first][0].parts[1]
+    assert "beyond my knowledge" in asked[f"{first}#idk_prompt"][0].parts[1]
+    assert len(asked[f"{first}#fewshot"]) == 5
+
+
+def test_in_bf16_the_quicker_attention_gives_the_stock_gradient(tiny, built, tmp_path):
+    trainer = trainer_for("dpo", tiny["qwen"], built["qwen"], tmp_path)
+    with torch.autocast("cpu", torch.bfloat16):
+        stock = loss_and_gradient(trainer, trainer.runner)
+        with training_attention():
+            quick = loss_and_gradient(trainer, trainer.runner)
+    assert not torch.equal(quick[1], stock[1])
+    assert torch.cosine_similarity(quick[1], stock[1], dim=0) > 0.999

@@ -15,7 +15,6 @@ save_steps: 100
 report_to: [] # for example [wandb] or [tensorboard]
 
 # beta is DPO's and CPO's β, and ORPO's λ. warmup is a share of the steps. Both are ours, as is SFT's scheduler.
-# sft also takes soft_targets, `mastery` or `confidence`, which is not in the paper and is off.
 sft: {learning_rate: 1.0e-5, epochs: 1, scheduler: cosine, warmup: 0}
 dpo: {learning_rate: 1.0e-6, epochs: 3, scheduler: cosine, warmup: 0, beta: 0.1}
 cpo: {learning_rate: 1.0e-6, epochs: 3, scheduler: cosine, warmup: 0, beta: 0.1}
