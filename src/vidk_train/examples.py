@@ -1,6 +1,6 @@
 """A built split as what the model is trained on. Prompts and tokens come from the code that evaluation uses."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,13 +35,18 @@ def read_examples(
     source: Source,
     runner: StockRunner,
     suffix: str,
+    kinds: Mapping[str, Kind],
     recipe: Recipe,
     new_tokens: int = 0,
 ) -> list[Example]:
-    """Nothing is cut to fit, be it a reply or `new_tokens` to generate. Measuring a row also encodes its picture."""
+    """Nothing is cut to fit, be it a reply or `new_tokens` to generate. Measuring a row also encodes its picture.
+
+    `kinds` has the prompt of each row, by id, that may not be zero-shot.
+    """
     questions, limit = source.questions, min(recipe.max_length or runner.template.context, runner.template.context)
-    prompts = {kind: own_prompt(kind, suffix) for kind in set(map(_kind, questions))}
-    chats = [prompts[_kind(question)].chat(question) for question in questions]
+    asked: list[Kind] = [kinds.get(question.id, "zeroshot") for question in questions]
+    prompts = {kind: own_prompt(kind, suffix) for kind in set(asked)}
+    chats = [prompts[kind].chat(question) for kind, question in zip(asked, questions, strict=True)]
 
     def measure(batch: list[int]) -> dict[str, int]:
         return {questions[index].id: runner.length(chats[index]) for index in batch}
@@ -85,9 +90,3 @@ def score_all(model: Any, runner: StockRunner, examples: Sequence[Example], size
     rows = in_batches([str(index) for index in order], None, work, size, title)
     found = Logprobs(*torch.tensor([rows[str(index)] for index in range(len(examples))]).T)
     return found._replace(mean_length=found.chosen_length.mean().expand(len(examples)))
-
-
-def _kind(question: Question) -> Kind:
-    """A user's own column of that name is kept in a built row, but only a form's is a prompt."""
-    row = question.extra or {}
-    return row["prompt"] if question.id.endswith(f"#{row.get('form')}") else "zeroshot"

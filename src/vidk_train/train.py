@@ -178,13 +178,14 @@ class Job:
         if not read_manifest(self.data).splits[split].rows:
             return []
         source = sources.load(str(self.data), split)
-        source.questions += read_forms(self.data) if split == "train" else []
-        every = seeded_sample(source.questions, self.limit, self.recipe.seed)
+        forms = read_forms(self.data) if split == "train" else []
+        every = seeded_sample(source.questions + forms, self.limit, self.recipe.seed)
         source.questions = [q for q in every if (q.extra or {})["rejected"] or not METHODS[self.method].pairs]
         source.require_images(source.questions)
         self.judge.corrections.require_unambiguous(source.questions)
         new_tokens = self.record.max_new_tokens if METHODS[self.method].rollouts else 0
-        examples = read_examples(source, runner, self.record.suffix, self.recipe, new_tokens)
+        kinds = {question.id: (question.extra or {})["prompt"] for question in forms}
+        examples = read_examples(source, runner, self.record.suffix, kinds, self.recipe, new_tokens)
         unpaired, long = len(every) - len(source.questions), len(source.questions) - len(examples)
         counts = {split: len(examples), f"{split} left out for want of a pair": unpaired, f"{split} too long": long}
         self.record.rows |= {name: count for name, count in counts.items() if count}

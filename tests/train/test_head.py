@@ -39,6 +39,7 @@ def test_it_refuses_where_the_chance_of_being_right_is_below_the_penaltys_share(
     assert (refusal_logit(later, change) < 15).all()
 
 
+@pytest.mark.filterwarnings("ignore:.*lora_bias")
 @pytest.mark.parametrize("name", ["llava", "qwen", "plain"])
 def test_stock_peft_loads_it_and_only_the_refusals_tokens_change(tiny, built, tmp_path, name):
     assert vidk_train("head", "--data", built[name], "--out", tmp_path / "out", *FP32).status == 0

@@ -1,6 +1,7 @@
 """A folder that `vidk build` wrote, or the file of one of its splits."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from vidk_tasks.sources.files import read_questions
@@ -27,8 +28,9 @@ def read_split(request: Request) -> Source:
 
 
 def read_forms(folder: Path) -> list[Question]:
+    """They join the training split, so an error names them by id and not by line."""
     found = read_manifest(folder).splits.get(FORMS)
-    return _read(folder, FORMS).questions if found and found.rows else []
+    return [replace(question, line=None) for question in _read(folder, FORMS).questions] if found and found.rows else []
 
 
 def _read(folder: Path, split: str) -> Source:
