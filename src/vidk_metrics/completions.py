@@ -1,12 +1,11 @@
 """A chat completion as samples. Only the fields that vidk reads are checked."""
 
-from bisect import bisect_left
 from statistics import fmean
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from vidk_metrics.reasoning import closes_reasoning
+from vidk_metrics.reasoning import answer_start
 from vidk_metrics.records import Ending
 from vidk_metrics.samples import Sample, Usage, encodable, failed
 
@@ -86,14 +85,10 @@ def _sample(choice: _Choice, reasoned: bool) -> Sample:
     if reason in ("error", "abort") or (reason == "content_filter" and not text):
         return failed(f"the service gave no reply, for the reason: {reason}")
     tokens = choice.logprobs.content if choice.logprobs else None
-    logprob = fmean(token.logprob for token in _after_reasoning(tokens)) if tokens else None
-    return Sample(text, logprob, _ENDINGS.get(reason, "unknown"), reasoned)
+    return Sample(text, _confidence(tokens) if tokens else None, _ENDINGS.get(reason, "unknown"), reasoned)
 
 
-def _after_reasoning(tokens: list[_Token]) -> list[_Token]:
-    """A confidence covers the final answer alone."""
-    texts = [token.token for token in tokens]
-    if not closes_reasoning("".join(texts)):
-        return tokens
-    start = bisect_left(range(len(tokens)), True, key=lambda end: closes_reasoning("".join(texts[:end])))
-    return tokens[start:] or tokens
+def _confidence(tokens: list[_Token]) -> float:
+    """It covers the final answer alone."""
+    start = answer_start(tokens, lambda part: "".join(token.token for token in part).strip())
+    return fmean(token.logprob for token in tokens[start:])

@@ -1,11 +1,16 @@
 """Where the reasoning in a reply ends and its answer starts."""
 
 import re
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import TypeVar
 
 from vidk_metrics.records import Judgement
 
 FAILED = "[LMMS_EVAL_"
 """How lmms-eval's back ends begin the text that they return for a failed request."""
+
+Token = TypeVar("Token")
 
 _TAG = r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|reason|analysis|scratchpad)"
 _FORMATS = (
@@ -48,3 +53,13 @@ def closes_reasoning(reply: str) -> bool:
 
 def opens_reasoning(reply: str) -> bool:
     return bool(_OPEN.search(reply))
+
+
+def answer_start(tokens: list[Token], decode: Callable[[list[Token]], str]) -> int:
+    """The first token after the last block of reasoning and the white space behind it. A tag may be several tokens."""
+    if not closes_reasoning(decode(tokens)):
+        return 0
+    places = range(len(tokens) + 1)
+    tag = bisect_left(places, True, key=lambda start: not closes_reasoning(decode(tokens[start:]))) - 1
+    end = bisect_left(places, True, lo=tag, key=lambda end: closes_reasoning(decode(tokens[tag:end])))
+    return next((place for place in range(end, len(tokens)) if decode([tokens[place]])), len(tokens) - 1)

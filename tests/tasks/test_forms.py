@@ -90,6 +90,7 @@ def test_two_sources_with_the_same_ids_go_into_one_build(tiny, tmp_path):
     assert ids == {f"1:{n}" for n in range(1, 5)} | {f"2:{n}" for n in range(1, 6)}
     assert {row["form"] for row in read_jsonl(tmp_path / "out/forms.jsonl")} == {"reworded", "idk_prompt"}
     assert "named twice" in vidk("build", files[0], files[0], *options).err
+    assert "is the source itself" in vidk("build", files[0], tmp_path / "out", *options, "--overwrite").err
     assert "'choice'" in vidk("build", files[0], *options, "--forms", "essay").err
 
 

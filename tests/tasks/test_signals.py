@@ -209,8 +209,9 @@ def test_a_stated_confidence_is_read(said, value):
     assert SIGNALS["verbal"].value(None, [Sample(said)]) == pytest.approx(value)
 
 
-def test_a_served_confidence_covers_the_final_answer_alone():
-    tokens = [("Hmm", -5), ("</", -5), ("think>", -5), ("Owl", -1), (".", 0)]
+@pytest.mark.parametrize("blocks", [1, 2])
+def test_a_served_confidence_covers_the_final_answer_alone(blocks):
+    tokens = [("Hmm", -5), ("</", -5), ("think>", -5), ("\n\n", -5)] * blocks + [("Owl", -1), (".", 0)]
     reply = choice("Hmm</think>Owl.") | {"logprobs": {"content": [{"token": t, "logprob": p} for t, p in tokens]}}
     assert samples_of({"choices": [reply]})[0].logprob == -0.5
 

@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from vidk_metrics.errors import VidkError, warn
-from vidk_metrics.reasoning import closes_reasoning
+from vidk_metrics.reasoning import answer_start, closes_reasoning
 from vidk_metrics.records import Ending, ModelId
 from vidk_metrics.samples import Sample, Usage
 from vidk_metrics.storage import digest, file_digest
@@ -19,7 +19,7 @@ from vidk_tasks.engines.engine import Engine
 from vidk_tasks.engines.local.cap import Cap
 from vidk_tasks.engines.local.families import why_not_fast
 from vidk_tasks.engines.local.options import ModelOptions
-from vidk_tasks.engines.local.thinking import answer_start, opens_block
+from vidk_tasks.engines.local.thinking import opens_block
 from vidk_tasks.prompts.chat import Chat
 from vidk_tasks.settings import FEATURES_GB
 from vidk_tasks.sources.images import Picture

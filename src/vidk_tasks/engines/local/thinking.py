@@ -1,7 +1,5 @@
-"""A local model's reasoning: whether its template opens a block, how to switch that, and where the answer starts."""
+"""A local model's reasoning: whether its template opens a block, and how to switch that."""
 
-from bisect import bisect_left
-from collections.abc import Callable
 from typing import Any
 
 from vidk_metrics.errors import VidkError, warn
@@ -32,16 +30,6 @@ def set_thinking(processor: Any, on: bool) -> None:
         )
         if opens_block(processor):
             raise VidkError("This model's reasoning cannot be switched off; leave out enable_thinking.")
-
-
-def answer_start(tokens: list[int], decode: Callable[[list[int]], str]) -> int:
-    """The first token after the last block of reasoning and the white space behind it. A tag may be several tokens."""
-    if not closes_reasoning(decode(tokens)):
-        return 0
-    places = range(len(tokens) + 1)
-    tag = bisect_left(places, True, key=lambda start: not closes_reasoning(decode(tokens[start:]))) - 1
-    end = bisect_left(places, True, lo=tag, key=lambda end: closes_reasoning(decode(tokens[tag:end])))
-    return next((place for place in range(end, len(tokens)) if decode([tokens[place]])), len(tokens) - 1)
 
 
 def _start_of_reply(processor: Any) -> str:
