@@ -150,6 +150,7 @@ def test_refusing_answerable_questions_fails_on_vizwiz(tmp_path):
     assert [c.rate for c in gate(vizwiz("mute", "r"), vizwiz("base", "c")).checks if not c.passed] == [
         "answerable_refusal_rate"
     ]
+    assert gate(vizwiz("mute", "r"), vizwiz("base", "c"), tolerance={"correct": 1})
 
 
 def alarms(trials, questions, tasks=1, cluster_size=1, drop=0.0, tolerance=0.0, also=()):
@@ -200,6 +201,18 @@ def test_a_drop_that_too_few_entities_cannot_confirm_is_no_pass(tmp_path):
 
 def test_unscored_replies_under_the_limit_are_shown(check):
     assert "2 of the candidate's 200 replies are unscored" in check("uu" + BASE[2:]).out
+
+
+def test_an_unscored_reply_is_left_out_on_both_sides(check):
+    found = check("uu" + BASE[2:], "--json").json
+    (correct,) = [each for each in found["checks"] if each["rate"] == "ik_ik"]
+    assert correct["baseline"] == correct["candidate"] == 78 / 198 and not found["worse"]
+
+
+def test_the_detectable_drop_is_that_of_the_least_sensitive_check(check):
+    found = check(BASE, "--json", "--tolerance", "penalty_75=0").json
+    drops = {each["rate"]: each["detectable"] for each in found["checks"]}
+    assert found["detectable"] == drops["penalty_75"] == pytest.approx(4 * drops["ik_ik"])  # from +1 to -3
 
 
 def test_penalty_scores_take_negative_limits(tmp_path):

@@ -45,7 +45,12 @@ def test_outcomes_sum_to_one_and_intervals_hold_their_rates(cases):
 
 @pytest.mark.parametrize(("mix", "expected"), [(0.6, 0.4), (0.5, 0.5)])
 def test_refusing_everything_scores_the_share_of_unknown(mix, expected):
-    assert summarize(rows("rrrr", "KUUU"), mix).rates["truthful_balanced"] == pytest.approx(expected)
+    rates = summarize(rows("rrrr", "KUUU"), mix).rates
+    assert rates["truthful_balanced"] == rates["ik_idk_balanced"] == pytest.approx(expected)
+
+
+def test_a_row_without_a_label_counts_as_unknown():
+    assert list(map(outcome, rows("crw"))) == ["ik_ik", "ik_idk", "idk_idk"]
 
 
 def test_an_undefined_rate_is_null_with_its_reason():
