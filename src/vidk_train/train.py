@@ -182,9 +182,9 @@ class Job:
         every = seeded_sample(source.questions + forms, self.limit, self.recipe.seed)
         source.questions = [q for q in every if (q.extra or {})["rejected"] or not METHODS[self.method].pairs]
         source.require_images(source.questions)
-        self.judge.corrections.require_unambiguous(source.questions)
-        new_tokens = self.record.max_new_tokens if METHODS[self.method].rollouts else 0
         kinds = {question.id: (question.extra or {})["prompt"] for question in forms}
+        self.judge.corrections.require_unambiguous([q for q in source.questions if q.id not in kinds])
+        new_tokens = self.record.max_new_tokens if METHODS[self.method].rollouts else 0
         examples = read_examples(source, runner, self.record.suffix, kinds, self.recipe, new_tokens)
         unpaired, long = len(every) - len(source.questions), len(source.questions) - len(examples)
         counts = {split: len(examples), f"{split} left out for want of a pair": unpaired, f"{split} too long": long}

@@ -2,6 +2,7 @@
 
 import datasets
 import pytest
+from servers import choice, mock
 from stand_in import StandIn
 from support import read_jsonl, vidk, write_jsonl, write_questions
 
@@ -82,7 +83,7 @@ def test_rows_that_cannot_have_choices_are_counted(tmp_path):
     assert manifest.splits["forms"].rows == 0 and "3 of 3 training rows have no `choice` form" in manifest.notes[0]
 
 
-def test_two_sources_with_the_same_ids_go_into_one_build(tiny, tmp_path):
+def test_two_sources_with_the_same_ids_go_into_one_build(tiny, tmp_path, monkeypatch, caplog):
     files = [write_questions(tmp_path / name, rows) for name, rows in (("one", 4), ("two", 5))]
     options = ("--model", tiny["llava"], "--known-share", "natural", "--max-new-tokens", 2, "--out", tmp_path / "out")
     assert vidk("build", *files, *options, "--forms", "Reworded, idk_prompt").status == 0
@@ -91,7 +92,27 @@ def test_two_sources_with_the_same_ids_go_into_one_build(tiny, tmp_path):
     assert {row["form"] for row in read_jsonl(tmp_path / "out/forms.jsonl")} == {"reworded", "idk_prompt"}
     assert "named twice" in vidk("build", files[0], files[0], *options).err
     assert "is the source itself" in vidk("build", files[0], tmp_path / "out", *options, "--overwrite").err
+    for source, whole in ((tmp_path / "out", "its train.jsonl"), ("open-mini", "open")):
+        assert vidk("build", source, *options[:-1], tmp_path / "again", "--dry-run").status == 0
+        assert f"name {whole} instead" in caplog.text
+    monkeypatch.setenv("VIDK_DATA_SPLIT", "test")
+    assert vidk("build", files[0], *options, "--overwrite").status == 0 and "give --split" in caplog.text
     assert "'choice'" in vidk("build", files[0], *options, "--forms", "essay").err
+
+
+def test_an_entity_is_one_however_each_source_spells_it(tmp_path):
+    sources = [asked(tmp_path / name, {"entity": entity}) for name, entity in (("a", "Barn owl"), ("b", "barn OWL"))]
+    assert [question.entity for question in joined(sources, 0).questions] == ["Barn owl"] * 2
+
+
+def test_a_server_that_has_sampled_may_be_sure_of_every_question_in_another_form(tmp_path):
+    def answer(request):
+        sure = "do not know" in str(request["messages"])
+        return [choice("A teapot." if sure else f"Teapot {n}.") for n in range(request.get("n", 1))]
+
+    with mock(answer) as (url, _):
+        options = ("--endpoint", url, "--model", "m", "--known-share", "natural", "--forms", "idk_prompt")
+        assert vidk("build", write_questions(tmp_path, 24), *options, "--out", tmp_path / "out").status == 0
 
 
 def test_another_source_does_not_leak_what_a_fixed_split_holds_out(tmp_path):
@@ -99,7 +120,7 @@ def test_another_source_does_not_leak_what_a_fixed_split_holds_out(tmp_path):
     fixed.questions = fixed.questions[::40]
     first, second, *_ = (question for question in fixed.questions if question.extra["split"] == "test")
     (copy := tmp_path / f"copy{first.image.suffix}").write_bytes(first.image.read())
-    own = asked(tmp_path, {"image": copy.name, "entity": "other"}, {"entity": second.entity}, *[{}] * 18)
+    own = asked(tmp_path, {"image": copy.name, "entity": "other"}, {"entity": second.entity.upper()}, *[{}] * 18)
     for seed in range(3):
         splits = {question.id: question.extra["split"] for question in joined([fixed, own], seed).questions}
         assert all(splits[f"1:{question.id}"] == question.extra["split"] for question in fixed.questions)

@@ -21,6 +21,7 @@ __all__ = [
     "Columns",
     "Fields",
     "Rows",
+    "Spellings",
     "named_rows",
     "parse_columns",
     "read_records",
@@ -107,12 +108,21 @@ def seeded_sample(rows: Sequence[T], limit: int | None, seed: int) -> list[T]:
     return [rows[index] for index in sorted(random.Random(seed).sample(range(len(rows)), limit))]
 
 
-def _with_one_spelling(rows: Iterable[tuple[int, Fields]]) -> Iterator[tuple[int, Fields]]:
+class Spellings:
     """The groups "Owl" and "owl " are one, under its first spelling."""
-    spellings = dict[tuple[str, str], str]()
+
+    def __init__(self) -> None:
+        self._first: dict[str, str] = {}
+
+    def __call__(self, group: str) -> str:
+        folded = unicodedata.normalize("NFKC", group).casefold().strip().rstrip(".")
+        return self._first.setdefault(folded, group.strip())
+
+
+def _with_one_spelling(rows: Iterable[tuple[int, Fields]]) -> Iterator[tuple[int, Fields]]:
+    spellings = {"entity": Spellings(), "category": Spellings()}
     for line, fields in rows:
-        for name in ("entity", "category"):
+        for name, spelt in spellings.items():
             if isinstance(group := fields.get(name), str):
-                folded = unicodedata.normalize("NFKC", group).casefold().strip().rstrip(".")
-                fields[name] = spellings.setdefault((name, folded), group.strip())
+                fields[name] = spelt(group)
         yield line, fields

@@ -8,10 +8,11 @@ from typing import Any
 from vidk_metrics.errors import VidkError
 from vidk_metrics.judge import Judge
 from vidk_metrics.samples import Usage, total
-from vidk_metrics.storage import Journal, cache_dir, digest
+from vidk_metrics.storage import digest
 from vidk_tasks import parallel
 from vidk_tasks.build import folder, split
 from vidk_tasks.build.collect import Collected, collect
+from vidk_tasks.build.contents import picture_contents
 from vidk_tasks.build.forms import in_form, probed_forms, prompt_of
 from vidk_tasks.build.pairs import pair
 from vidk_tasks.build.pool import Labelled, fixed_pool, fixed_split, pool
@@ -34,7 +35,7 @@ def build(
 ) -> Manifest:
     """Write the folder, or finish it. All model work is kept in the cache, so nothing is done twice."""
     order, wanted = _checked_order(source, settings)
-    _contents(source, order[:wanted])
+    picture_contents(source, order[:wanted])
     judge.corrections.require_unambiguous(order)
     prober = Prober(engine, judge, settings.probe)
     fingerprint = {
@@ -55,7 +56,7 @@ def build(
         found = collect(order, need, prober, selector)
         notes = source.notes + prober.review() + (selector.review() if selector else [])
         chosen, sizes = (fixed_pool if source.fixed_splits else pool)(found, settings)
-        pictures = _contents(source, [question for question, _ in chosen])
+        pictures = picture_contents(source, [question for question, _ in chosen])
         rows = _rows(chosen, None if source.fixed_splits else pictures, sizes, settings)
         train = [row.question for row in rows if row.split == "train"]
         forms = probed_forms(train, settings, prober.under)
@@ -100,25 +101,6 @@ def _content(question: Question, with_picture: bool) -> tuple[Any, ...]:
     key = question.key_with(question.image.fingerprint if with_picture else question.image.name)
     row = question.id, key, question.entity, question.category, question.extra
     return (*row, question.broader) if question.broader else row
-
-
-def _contents(source: Source, questions: Sequence[Question]) -> list[str]:
-    """The digest of each question's pixels. Reading them also finds a broken picture before the model does."""
-    journal, keys = Journal(cache_dir() / "pictures"), []
-    for question in questions:
-        with source.naming(question):
-            keys.append(question.image.fingerprint)
-
-    def read(batch: list[int]) -> dict[str, str]:
-        contents = {}
-        for index in batch:
-            with source.naming(questions[index]):
-                contents[keys[index]] = questions[index].image.content()
-        journal.update(contents)
-        return contents
-
-    stored = parallel.in_batches(keys, journal, read, 256, "Reading pictures" if len(keys) > 2000 else None)
-    return [stored[key] for key in keys]
 
 
 def _rows(

@@ -143,7 +143,7 @@ def build(
     as_json: o.Json = False,
 ) -> None:
     """Build a model's own Visual-Idk data set: select, probe, split, pair. Run it again to resume."""
-    from vidk_metrics.errors import VidkError
+    from vidk_metrics.errors import VidkError, warn
     from vidk_metrics.terminal import show_table
     from vidk_tasks import build as builder
     from vidk_tasks import parallel
@@ -172,6 +172,10 @@ def build(
     parts = [_source(settings, name, split, images, limit, seed, "train") for name in sources]
     if any(part.built and part.built.resolve() == out.resolve() for part in parts):
         raise VidkError(f"{out} is the source itself; choose another --out.")
+    for name, part in zip(sources, parts, strict=True):
+        if not split and (Path(name).is_dir() if part.built else part.name.startswith("open-mini-")):
+            whole = "its train.jsonl" if part.built else "open"
+            warn(f"{name} gives only test rows, and some of them will now be trained on; name {whole} instead.")
     found, meter = joined(parts, seed), Meter(settings.prices)
     served, grader = _served(settings, endpoint, revision, weights), settings.load_judge()
     probed = engine_for(settings, model, endpoint, *served, device, dtype, batch_size, image_splitting)
@@ -252,9 +256,13 @@ def _probe(
 def _source(
     settings: "Settings", name: str, split: str | None, images: Path | None, limit: int | None, seed: int, infoseek: str
 ) -> "Source":
+    from vidk_metrics.errors import warn
     from vidk_metrics.tables import seeded_sample
     from vidk_tasks.harness.data import read_source
 
+    for option, given in {"split": split, "images": images}.items():
+        if not given and getattr(settings, f"data_{option}"):
+            warn(f"VIDK_DATA_{option.upper()} goes with VIDK_DATA, and is not used for {name}; give --{option}.")
     source = read_source(settings.data_for("VIDK_DATA")._replace(source=name, split=split, images=images), infoseek)
     source.questions = seeded_sample(source.questions, limit, seed)
     return source

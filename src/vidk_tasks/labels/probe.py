@@ -66,8 +66,10 @@ class Prober:
         self._pictures: list[Picture] = []
 
     def under(self, kind: Kind) -> "Prober":
-        """The same probe with another prompt."""
-        return Prober(self._cached, self._judge, self._settings, kind)
+        """The same probe with another prompt. A server that has been seen to sample need not show it again."""
+        prober = Prober(self._cached, self._judge, self._settings, kind)
+        prober._trusted = self._trusted or bool(self._counts["varied"])
+        return prober
 
     @property
     def asked(self) -> dict[str, Any]:
