@@ -10,7 +10,8 @@ from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, find
 from vidk_tasks.engines.local import LocalEngine
 from vidk_tasks.prompts import Prompt
 from vidk_tasks.sources import load
-from vidk_train.head import fitting
+from vidk_train.examples import Example
+from vidk_train.head import _check_first_tokens, fitting
 from vidk_train.head.states import States
 
 FP32 = ("--recipe", "cpu", "--set", "dtype=float32")
@@ -78,6 +79,25 @@ def test_what_a_head_cannot_do_is_refused_by_name(built, tmp_path):
     assert "cannot be trained on" in vidk_train("dpo", *data, *out, "--from", head).err
     assert "full weights cannot hold" in vidk_train("merge", head, *out).err
     assert not (tmp_path / "out").exists()
+    assert vidk_train("sft", *data, "--out", tmp_path / "sft", "--set", "epochs=1").status == 0
+    assert vidk_train("merge", tmp_path / "sft", "--out", tmp_path / "merged").status == 0
+    for start in ("sft", "merged"):
+        assert "starts from the base" in vidk_train("head", *data, *out, "--from", tmp_path / start).err
+
+
+def test_it_warns_where_the_first_token_is_not_what_it_fits(tiny, built, caplog):
+    runner, question = LocalEngine(tiny["llava"]).runner, load(str(built["llava"])).questions[0]
+
+    def warnings(*starts):
+        examples = [Example(question, (), True, [[start, 5], [9, 5]], 0) for start in starts]
+        caplog.clear()
+        _check_first_tokens(runner, examples, [9, 5])
+        return caplog.text
+
+    assert "75% of the answers begin with" in warnings(6, 6, 6, 7)
+    assert "head" not in warnings(6, 6, 7, 7)
+    runner.model.generation_config.repetition_penalty = 1.05
+    assert "repetition_penalty of 1.05" in warnings(6, 7)
 
 
 def test_the_study_starts_it_from_the_base_and_then_needs_no_sft(tiny, questions, tmp_path):

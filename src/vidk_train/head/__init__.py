@@ -1,6 +1,7 @@
-"""Teaching the output layer alone to refuse. The model's other weights, and so its answers, stay as they are."""
+"""Teaching the output layer alone to refuse. The model's other weights stay as they are."""
 
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from importlib.resources import files
 from itertools import cycle
@@ -10,7 +11,7 @@ from typing import Any
 import torch
 from peft import LoraConfig, get_peft_model
 
-from vidk_metrics.errors import VidkError
+from vidk_metrics.errors import VidkError, warn
 from vidk_metrics.records import REFUSAL
 from vidk_metrics.tables import seeded_sample
 from vidk_tasks import parallel
@@ -26,14 +27,16 @@ from vidk_train.head.states import States, read_states
 from vidk_train.train import Job, say
 
 _ANCHORS = 320
+_MOST_ALIKE = 0.7
+"""The share of answers with one first token, above which that token is more likely a habit than an answer."""
 _WHOLE_REPLIES = 2000
 """Rows whose later tokens are read too. The others give only their first, which bounds the memory."""
 
 
 class HeadJob(Job):
     def fit(self) -> tuple[Any, list[dict[str, Any]]]:
-        if self.start.adapter:
-            raise VidkError("head starts from full weights, not an adapter; leave out --from, or merge it first.")
+        if self.start.adapter or self.start.training:
+            raise VidkError("head starts from the base, whose confidence it reads; leave out --from.")
         if self.deepspeed:
             raise VidkError("head keeps no optimiser state to share; leave out --deepspeed.")
         model, processor = self.loaded
@@ -44,8 +47,7 @@ class HeadJob(Job):
         if len({example.known for example in examples}) < 2:
             raise VidkError("head needs both Known and Unknown training rows; build with more questions.")
         refusal = runner.template.completion(examples[0].chat, REFUSAL)
-        if all(reply[0] == refusal[0] for example in examples for reply in example.completions):
-            raise VidkError("head decides at a reply's first token, and this model's are all alike; use sft.")
+        _check_first_tokens(runner, examples, refusal)
         changes = self._changes(runner, examples, refusal)
         if validation:
             self._validate(runner, validation, refusal[0], changes[refusal[0]])
@@ -89,6 +91,25 @@ class HeadJob(Job):
         shares = {name: refused[kind].mean().item() for name, kind in kinds.items() if kind.any()}
         self.record.validation = {f"refused_{name}": share for name, share in shares.items()}
         say(f"Validation: {'; '.join(f'{name.title()} refused {share:.0%}' for name, share in shares.items())}.")
+
+
+def _check_first_tokens(runner: StockRunner, examples: Sequence[Example], refusal: list[int]) -> None:
+    """The first token must carry the answer, and be chosen by the logits that are fitted."""
+    if all(reply[0] == refusal[0] for example in examples for reply in example.completions):
+        raise VidkError("head decides at a reply's first token, and this model's are all alike; use sft.")
+    replies = (reply for example in examples if not example.question.choices for reply in example.completions)
+    starts = Counter(reply[0] for reply in replies if reply != refusal)
+    for token, count in starts.most_common(1):
+        if (share := count / starts.total()) > _MOST_ALIKE:
+            warn(
+                f"head decides at a reply's first token, and {share:.0%} of the answers begin with "
+                f'"{runner.template.decode([token])}"; build with a suffix such as "Answer briefly.", or use sft.'
+            )
+    if (penalty := runner.model.generation_config.repetition_penalty or 1) != 1:
+        warn(
+            f"head is fitted without the model's repetition_penalty of {penalty:g}, which moves its cutoff for "
+            "answers whose first token is in the prompt; score the validation split to see what it refuses."
+        )
 
 
 def as_adapter(model: Any, changes: dict[int, Change]) -> Any:
