@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
+from logging import getLogger
 from typing import Any
 
 import torch
@@ -82,6 +83,8 @@ def load(
 ) -> tuple[Any, Any]:
     """The model, with its adapter unmerged so that the base can be asked too, and its processor."""
     logging.disable_progress_bar()
+    if not options.quantize:  # PEFT imports bitsandbytes, which warns about 4-bit kernels that are then not used
+        getLogger("bitsandbytes").setLevel("ERROR")
     processor = load_processor(checkpoint, options)
     with _loading(checkpoint):
         model, report = AutoModelForImageTextToText.from_pretrained(
