@@ -1,4 +1,4 @@
-"""Times `vidk-train grpo` beside TRL's stock GRPOTrainer. docs/training.md has the method and the figures."""
+"""Times `vidk-train grpo` beside TRL's stock GRPOTrainer. docs/speed.md has the method and the figures."""
 
 import argparse
 import json
