@@ -10,6 +10,9 @@ from vidk_tasks.build.contents import picture_contents
 from vidk_tasks.build.pool import fixed_split
 from vidk_tasks.sources.questions import Question, Source
 
+_Pictured = Sequence[tuple[Question, str]]
+"""Questions, each with the digest of its picture's pixels."""
+
 
 def joined(sources: Sequence[Source], seed: int) -> Source:
     """An id gets its source's number in front. If one source has fixed splits, every row is given its split here."""
@@ -35,7 +38,8 @@ def joined(sources: Sequence[Source], seed: int) -> Source:
     ]
     if fixed := sum(len(source.questions) for source in sources if source.fixed_splits):
         pictures = [content for _, source in numbered for content in picture_contents(source, source.questions)]
-        questions[fixed:] = _with_splits(questions, pictures, fixed, seed)
+        rows = list(zip(questions, pictures, strict=True))
+        questions[fixed:] = _with_splits(rows[fixed:], rows[:fixed], seed)
     return Source(
         " + ".join(names),
         questions,
@@ -45,17 +49,16 @@ def joined(sources: Sequence[Source], seed: int) -> Source:
     )
 
 
-def _with_splits(questions: Sequence[Question], pictures: Sequence[str], fixed: int, seed: int) -> list[Question]:
-    """The rows after the `fixed` ones. Each follows a fixed row with its picture or entity, so that nothing leaks."""
-    rows = list(zip(questions, pictures, strict=True))
-    of_entity = {question.entity: fixed_split(question) for question, _ in rows[:fixed] if question.entity}
-    items = [split.Item(picture, question.entity, None) for question, picture in rows[fixed:]]
+def _with_splits(free: _Pictured, fixed: _Pictured, seed: int) -> list[Question]:
+    """A picture that a fixed row has, or that shows its entity, goes to that row's split, so that nothing leaks."""
+    of_entity = {question.entity: fixed_split(question) for question, _ in fixed if question.entity}
+    items = [split.Item(picture, question.entity, None) for question, picture in free]
     placed = {item.picture: of_entity[item.entity] for item in items if item.entity in of_entity}
-    placed |= {picture: fixed_split(question) for question, picture in rows[:fixed]}
+    placed |= {picture: fixed_split(question) for question, picture in fixed}
     others = [item for item in items if item.picture not in placed]
     if sizes := split.sizes(len(others), dict.fromkeys(split.PAPER_SIZES)):
         placed |= zip((item.picture for item in others), split.split(others, sizes, None, seed), strict=True)
     return [
         replace(question, extra=(question.extra or {}) | {"split": placed.get(picture, "train")})
-        for question, picture in rows[fixed:]
+        for question, picture in free
     ]
