@@ -80,6 +80,13 @@ def test_smaller_batches_give_the_same_results(tiny, questions, name, how, caplo
         assert max(rows * max(keys, queries) for rows, queries, keys in shapes) <= engine.runner.batches.tokens
 
 
+def test_on_a_cpu_the_stock_runner_keeps_a_long_questions_samples_together(tiny, questions):
+    engine, chats = LocalEngine(tiny["plain"], dtype="float32"), chats_of(questions, count=4)
+    engine.runner.batches.enough, shapes = engine.runner.length(chats[0]), passes(engine)
+    engine.generate(chats, 2, SEEDS)
+    assert [rows for rows, queries, _ in shapes if queries > 1] == [1] * 4
+
+
 def test_running_out_of_memory_on_one_reply_is_one_sentence(tiny, questions):
     def fail(*_):
         raise torch.OutOfMemoryError

@@ -15,8 +15,9 @@ _CPU_BYTES = 4 * 2**30
 
 
 class Batches:
-    def __init__(self, tokens: int) -> None:
-        self.tokens = tokens
+    def __init__(self, tokens: int, enough: int | None = None) -> None:
+        """A batch never passes `tokens`. It passes `enough` only to keep one group together."""
+        self.tokens, self.enough = tokens, enough or tokens
 
     def run(
         self,
@@ -38,9 +39,14 @@ class Batches:
                 warn(f"The device ran out of memory; going on with batches of {self.tokens:,} tokens.")
 
     def _size(self, items: Sequence[T], cost: Callable[[Sequence[T]], int], group: Callable[[T], object]) -> int:
-        fits = bisect_right(range(1, len(items) + 1), self.tokens, key=lambda size: cost(items[:size]))
-        whole = (n for n in range(fits, 0, -1) if n == len(items) or group(items[n]) != group(items[n - 1]))
-        return next(whole, max(fits, 1))
+        def within(tokens: int) -> int:
+            return bisect_right(range(1, len(items) + 1), tokens, key=lambda size: cost(items[:size]))
+
+        fits = within(self.tokens)
+        ends = [n for n in range(1, fits + 1) if n == len(items) or group(items[n]) != group(items[n - 1])]
+        if not ends:
+            return max(fits, 1)
+        return ends[max(bisect_right(ends, within(self.enough)) - 1, 0)]
 
 
 def batch_tokens(model: Any) -> int:

@@ -50,9 +50,8 @@ class StockRunner:
     def __init__(self, model: Any, processor: Any) -> None:
         """`model` is the transformers model, with any adapter already inside it."""
         self.model, self.processor = model, processor
-        self.template, self.batches = Template(model, processor), Batches(batch_tokens(model))
-        if model.device.type == "cpu" and self.cpu_batch_tokens:
-            self.batches.tokens = min(self.batches.tokens, self.cpu_batch_tokens)
+        self.template = Template(model, processor)
+        self.batches = Batches(batch_tokens(model), self.cpu_batch_tokens if model.device.type == "cpu" else None)
         self.depth = round(model.config.get_text_config().num_hidden_layers * 2 / 3)
         """How many layers lie below the hidden state that is read."""
 
