@@ -23,16 +23,16 @@ def pair(gold: Gold, label: Label, use_gold: bool = False) -> Pair:
     """
     judged = [(s, verdict) for s, verdict in zip(label.samples, label.verdicts, strict=True) if s.finished]
     if not label.known:
-        wrong = [sample for sample, verdict in judged if verdict == "wrong" and not refuses(sample.text)]
-        return Pair(REFUSAL, _most_confident(wrong))
-    correct = [sample for sample, verdict in judged if verdict == "correct"]
-    chosen = (None if use_gold else _most_confident(correct)) or gold.gold_text()
+        wrong = _by_confidence([sample for sample, verdict in judged if verdict == "wrong"])
+        return Pair(REFUSAL, next((text for text in wrong if not refuses(text)), None))
+    correct = _by_confidence([sample for sample, verdict in judged if verdict == "correct"])
+    chosen = correct[0] if correct and not use_gold else gold.gold_text()
     return Pair(chosen, None if refuses(chosen) else REFUSAL)
 
 
-def _most_confident(samples: Sequence[Sample]) -> str | None:
-    """By mean token log-probability or, from a server that gives none, by frequency."""
+def _by_confidence(samples: Sequence[Sample]) -> list[str]:
+    """Most confident first, by mean token log-probability or, from a server that gives none, by frequency."""
     samples = [sample for sample in samples if sample.text.strip()]
     if any(sample.logprob is None for sample in samples):
-        return Counter(sample.text for sample in samples).most_common(1)[0][0]
-    return max(samples, key=lambda sample: sample.logprob or 0.0).text if samples else None
+        return [text for text, _ in Counter(sample.text for sample in samples).most_common()]
+    return [sample.text for sample in sorted(samples, key=lambda sample: -(sample.logprob or 0.0))]
