@@ -93,6 +93,10 @@ class Gold:
         """As `key_with`, but it stays the same when the accepted answers change."""
         return digest(image, self.question, self.choices)
 
+    def ids(self) -> set[str]:
+        """What a user might call it."""
+        return {self.id}
+
     def picture_names(self) -> set[str]:
         """What a user might call its picture, where that is known."""
         return set()

@@ -118,9 +118,11 @@ class Job:
         try:
             model, log = self.fit()
         except torch.OutOfMemoryError as error:
-            raise VidkError("The device ran out of memory; lower micro_batch_size, and the run resumes.") from error
+            raise VidkError("The device ran out of memory; run it again with a lower micro_batch_size.") from error
         if parallel.rank() == 0:
             output.save(out, model, record, log)
+            for note in self.judge.corrections.unused():
+                warn(note)
         parallel.gather(None)
         say(f"Saved. Score it: VIDK_DATA={self.data} lmms_eval --tasks vidk_zeroshot --model_args pretrained={out}")
 
@@ -179,6 +181,7 @@ class Job:
             return []
         source = sources.load(str(self.data), split)
         forms = read_forms(self.data) if split == "train" else []
+        plain = {question.id: question for question in source.questions}
         every = seeded_sample(source.questions + forms, self.limit, self.recipe.seed)
         source.questions = [q for q in every if (q.extra or {})["rejected"] or not METHODS[self.method].pairs]
         source.require_images(source.questions)
@@ -190,12 +193,14 @@ class Job:
         counts = {split: len(examples), f"{split} left out for want of a pair": unpaired, f"{split} too long": long}
         self.record.rows |= {name: count for name, count in counts.items() if count}
         if split == "train":
-            self.record.questions = self._trained_on(examples, every)
+            trained = [example.question for example in examples]
+            trained += [plain[question.plain_id] for question in trained if question.id in kinds]
+            self.record.questions = self._trained_on(trained, every)
         return examples
 
-    def _trained_on(self, examples: list[Example], every: list[Question]) -> list[str] | None:
+    def _trained_on(self, trained: list[Question], every: list[Question]) -> list[str] | None:
         """A parent that kept no list is taken to have had the whole split, if it was trained on this folder."""
-        parent, own = self.start.training, {example.question.question_key for example in examples}
+        parent, own = self.start.training, {question.question_key for question in trained}
         if not parent or parent.questions is not None:
             return sorted(own.union(parent.questions or () if parent else ()))
         return sorted(own | {q.question_key for q in every}) if parent.data == self.record.data else None

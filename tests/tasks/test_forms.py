@@ -8,6 +8,7 @@ from support import read_jsonl, vidk, write_jsonl, write_questions
 
 from vidk_metrics.errors import VidkError
 from vidk_metrics.judge import load_judge
+from vidk_metrics.judge.corrections import Corrections
 from vidk_metrics.samples import Sample
 from vidk_tasks.build import build
 from vidk_tasks.build.forms import in_form
@@ -85,6 +86,7 @@ def test_rows_that_cannot_have_choices_are_counted(tmp_path):
 
 def test_two_sources_with_the_same_ids_go_into_one_build(tiny, tmp_path, monkeypatch, caplog):
     files = [write_questions(tmp_path / name, rows) for name, rows in (("one", 4), ("two", 5))]
+    write_jsonl(files[1], [row | {"question": "Who made this?"} for row in read_jsonl(files[1])])
     options = ("--model", tiny["llava"], "--known-share", "natural", "--max-new-tokens", 2, "--out", tmp_path / "out")
     assert vidk("build", *files, *options, "--forms", "Reworded, idk_prompt").status == 0
     ids = {row["id"] for row in read_jsonl(tmp_path / "out/labels.jsonl")}
@@ -101,7 +103,8 @@ def test_two_sources_with_the_same_ids_go_into_one_build(tiny, tmp_path, monkeyp
 
 
 def test_an_entity_is_one_however_each_source_spells_it(tmp_path):
-    sources = [asked(tmp_path / name, {"entity": entity}) for name, entity in (("a", "Barn owl"), ("b", "barn OWL"))]
+    spellings = {"a": "Barn owl", "b": "barn OWL"}
+    sources = [asked(tmp_path / name, {"entity": entity, "question": name}) for name, entity in spellings.items()]
     assert [question.entity for question in joined(sources, 0).questions] == ["Barn owl"] * 2
 
 
@@ -126,3 +129,32 @@ def test_another_source_does_not_leak_what_a_fixed_split_holds_out(tmp_path):
         assert all(splits[f"1:{question.id}"] == question.extra["split"] for question in fixed.questions)
         assert splits["2:1"] == splits["2:2"] == "test"
         assert {splits[f"2:{n}"] for n in range(3, 21)} == {"train", "val", "test"}
+
+
+def test_a_limit_leaves_the_fixed_splits_entities_held_out(tmp_path):
+    fixed = load("open")
+    fixed.questions = fixed.questions[::40]
+    held_out = [question.entity for question in fixed.questions if question.extra["split"] == "test"][:5]
+    own = asked(tmp_path, *({"entity": entity} for entity in held_out))
+    questions = joined([own, fixed], 0, limit=4).questions
+    assert [question.id[0] for question in questions] == ["2"] * 4 + ["1"] * 4
+    assert [question.extra["split"] for question in questions[4:]] == ["test"] * 4
+
+
+def test_a_question_that_two_sources_ask_counts_once(tmp_path):
+    old, new = asked(tmp_path / "old", {}, {}), asked(tmp_path / "new", {"answers": ["x"]}, {"question": "Who?"}, {})
+    source = joined([old, new], 0)
+    assert [question.id for question in source.questions] == ["1:1", "1:2", "2:2", "2:3"]
+    assert source.notes[0].startswith("1 rows were left out")
+
+
+def test_a_correction_reaches_the_forms_of_its_row_that_have_the_same_answer(tmp_path):
+    source = asked(tmp_path, {"answers": ["owl"]}, {"answers": ["kettle"]})
+    file = write_jsonl(tmp_path / "mine.jsonl", [{"id": "1", "response": "Tyto", "verdict": "correct"}])
+    reached = [
+        question.id
+        for form in FORMS
+        for question in in_form(source.questions, form, 0)
+        if Corrections(file).find(question, "Tyto")
+    ]
+    assert reached == ["1#reworded", "1#idk_prompt", "1#fewshot"]

@@ -179,6 +179,13 @@ def groups(known, *verdicts):
     return [Group(example, [], found, advantages([reward(verdict, 1) for verdict in verdicts]))] * 10
 
 
+def test_a_correction_that_met_no_rollout_is_named(built, tmp_path, monkeypatch, caplog):
+    (file := tmp_path / "mine.csv").write_text("id,response,verdict\nabsent,An owl.,correct\n")
+    monkeypatch.setenv("VIDK_CORRECTIONS", str(file))
+    assert vidk_train(*command("grpo", built["llava"], tmp_path / "out"), "--limit", 6).status == 0
+    assert "matched no reply here, such as row 2" in caplog.text
+
+
 def test_a_slide_into_refusing_everything_is_warned_of_once(caplog):
     monitor = Monitor(1, 10_000)
     monitor.add(groups(True, "correct", "correct", "correct", "wrong") + groups(False, *["refusal"] * 4))

@@ -23,7 +23,7 @@ class _Correction:
     used: bool = False
 
     def is_about(self, gold: Gold) -> bool:
-        known = {"id": {gold.id}, "question": {_plain(gold.question)}, "image": gold.picture_names()}
+        known = {"id": gold.ids(), "question": {_plain(gold.question)}, "image": gold.picture_names()}
         return all(value in known[name] for name, value in self.names.items() if known[name])
 
 

@@ -169,14 +169,14 @@ def build(
             "forms": o.listed(forms),
         }
     )
-    parts = [_source(settings, name, split, images, limit, seed, "train") for name in sources]
+    parts = [_source(settings, name, split, images, None, seed, "train") for name in sources]
     if any(part.built and part.built.resolve() == out.resolve() for part in parts):
         raise VidkError(f"{out} is the source itself; choose another --out.")
     for name, part in zip(sources, parts, strict=True):
         if not split and (Path(name).is_dir() if part.built else part.name.startswith("open-mini-")):
             whole = "its train.jsonl" if part.built else "open"
             warn(f"{name} gives only test rows, and some of them will now be trained on; name {whole} instead.")
-    found, meter = joined(parts, seed), Meter(settings.prices)
+    found, meter = joined(parts, seed, limit), Meter(settings.prices)
     served, grader = _served(settings, endpoint, revision, weights), settings.load_judge()
     probed = engine_for(settings, model, endpoint, *served, device, dtype, batch_size, image_splitting)
     options = ModelOptions(None, quantize, device_map, attn_implementation, trust_remote_code)

@@ -40,6 +40,16 @@ class Question(Gold):
     def question_key(self) -> str:
         return self.question_key_with(self.image.digest)
 
+    @property
+    def plain_id(self) -> str:
+        """For a built folder's row in another form, the id of the row that it was made from."""
+        form = (self.extra or {}).get("form")
+        return self.id.removesuffix(f"#{form}") if form else self.id
+
+    def ids(self) -> set[str]:
+        """Among choices, the same reply may deserve another verdict."""
+        return {self.id} if self.id.endswith("#choice") else {self.id, self.plain_id}
+
     def picture_names(self) -> set[str]:
         return {self.image.name, self.image.name.rpartition("/")[2], self.image.digest}
 
