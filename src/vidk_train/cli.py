@@ -50,7 +50,7 @@ def _command(method: str) -> Callable[..., None]:
         limit: o.Limit = None,
         seed: Seed = None,
     ) -> None:
-        from vidk_metrics.errors import VidkError
+        from vidk_metrics.errors import VidkError, warn
         from vidk_tasks.settings import read_settings
         from vidk_tasks.sources.manifest import read_manifest
 
@@ -60,6 +60,10 @@ def _command(method: str) -> Callable[..., None]:
             raise VidkError("VIDK_DRY_RUN is set, and training has no dry run; unset it to go on.")
         _require(deepspeed)
         manifest, settings = read_manifest(data), _recipe(recipe, overrides, seed, method)
+        if variables.suffix is not None and variables.suffix.strip() != manifest.probe["suffix"]:
+            warn(f'VIDK_SUFFIX is not used, as training takes the folder\'s suffix, "{manifest.probe["suffix"]}".')
+        if variables.prompt:
+            warn("VIDK_PROMPT is not used, as training asks with the folder's suffix and vidk's own prompts.")
         from vidk_train.train import starting_point
 
         start = starting_point(manifest, model, parent, insist)
@@ -177,7 +181,8 @@ def _require(deepspeed: str | None) -> None:
 
 def _recipe(name: str | None, overrides: list[str] | None, seed: int | None, method: str | None = None) -> "Recipe":
     """For one method, or for those of the study."""
-    from vidk_train.config import load_recipe
+    from vidk_metrics.errors import warn
+    from vidk_train.config import load_recipe, unread_keys
 
     if name is None:
         import torch
@@ -185,7 +190,11 @@ def _recipe(name: str | None, overrides: list[str] | None, seed: int | None, met
         name = "paper" if torch.cuda.is_available() else "cpu"
         print(f"Using the {name} recipe; --recipe picks another.", file=sys.stderr)
     overrides = [*(overrides or []), *([] if seed is None else [f"seed={seed}"])]
-    return load_recipe(name, overrides, [method] if method else load_recipe(name, overrides).study.methods)
+    methods = [method] if method else load_recipe(name, overrides).study.methods
+    recipe = load_recipe(name, overrides, methods)
+    for key in unread_keys(overrides, methods if method else [*methods, "study"]):
+        warn(f"--set {key} is not used by {method or 'this study'}.")
+    return recipe
 
 
 def main() -> None:

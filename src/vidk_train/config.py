@@ -1,6 +1,6 @@
 """Recipes: YAML files, with overrides from the command line."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -78,10 +78,7 @@ def load_recipe(name: str, overrides: Sequence[str] = (), methods: Collection[st
     """An override is `key=value` or `section.key=value`. A section's key on its own goes to the `methods` with it."""
     values = _read(name, Path(), ())
     for override in overrides:
-        key, equals, text = override.partition("=")
-        if not equals:
-            raise VidkError(f'--set takes KEY=VALUE, such as learning_rate=1e-4, not "{override}".')
-        key = key.strip().replace("-", "_")
+        key, text = _key_and_text(override)
         value = text if key == "study.suffix" else _parse(text, f"--set {override}")
         for part in reversed(key.split(".")):
             value = {part: value}
@@ -95,6 +92,24 @@ def load_recipe(name: str, overrides: Sequence[str] = (), methods: Collection[st
         return _WholeRecipe.model_validate(values)
     except ValidationError as error:
         raise VidkError(f"The recipe {name}{' with --set' if overrides else ''}: {cause(error)}.") from error
+
+
+def unread_keys(overrides: Sequence[str], sections: Collection[str]) -> Iterator[str]:
+    """Those that a recipe takes, but that a run of these `sections` never reads."""
+    for key, _ in map(_key_and_text, overrides):
+        section = key.partition(".")[0]
+        readers = {section} & set(sections) if section in (*METHODS, "study") else set(sections)
+        if key.rpartition(".")[2] == "beta":
+            readers &= {name for name, method in METHODS.items() if method.pairs}
+        if not readers:
+            yield key
+
+
+def _key_and_text(override: str) -> tuple[str, str]:
+    key, equals, text = override.partition("=")
+    if not equals:
+        raise VidkError(f'--set takes KEY=VALUE, such as learning_rate=1e-4, not "{override}".')
+    return key.strip().replace("-", "_"), text
 
 
 def _read(name: str, folder: Path, children: tuple[Path, ...]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ import yaml
 from vidk_metrics.errors import VidkError, redact
 from vidk_metrics.records import Stored
 from vidk_metrics.storage import digest, file_digest, read_record, write_record, write_text
+from vidk_tasks.labels.probe import SEED
 from vidk_train.config import Recipe
 from vidk_train.methods import METHODS
 
@@ -105,6 +106,7 @@ class Study:
             (model, reads), file = models[name], out / "thresholds" / f"{name}.json"
             command = ["vidk", "calibrate", data, "--model", model, "--out", file, "--dtype", self.recipe.dtype]
             command += [f"--prompt={prompt}" for prompt in plan.prompts] + (["--with-train"] if name == "base" else [])
+            command += ["--seed", self.recipe.seed] if self.recipe.seed != SEED else []
             command += ["--signal", self.signal] if self.signal else []
             command += ["--compare", self.variables["VIDK_SIGNALS"]] if "VIDK_SIGNALS" in self.variables else []
             # Only these two read the signals that are compared, and the others need not pay for them.

@@ -96,6 +96,7 @@ def test_it_warns_where_the_first_token_is_not_what_it_fits(tiny, built, caplog)
 
     assert "75% of the answers begin with" in warnings(6, 6, 6, 7)
     assert "head" not in warnings(6, 6, 7, 7)
+    assert "1 of 4 Known answers that have it" in warnings(6, 7, 8, 9)
     runner.model.generation_config.repetition_penalty = 1.05
     assert "repetition_penalty of 1.05" in warnings(6, 7)
 

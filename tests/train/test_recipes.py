@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidk_metrics.errors import VidkError
-from vidk_train.config import load_recipe
+from vidk_train.config import load_recipe, unread_keys
 from vidk_train.schedule import Layout, batches, slots
 
 
@@ -41,6 +41,18 @@ def test_a_mistake_is_an_error(tmp_path, text, override, message):
     (tmp_path / "mine.yaml").write_text(text)
     with pytest.raises(VidkError, match=message):
         load_recipe(str(tmp_path / "mine.yaml"), [override])
+
+
+@pytest.mark.parametrize(
+    ("sections", "unread"),
+    [
+        (["sft"], ["beta", "sft.beta", "dpo.beta", "head.penalty", "study.suffix"]),
+        (["sft", "dpo", "study"], ["sft.beta", "head.penalty"]),
+    ],
+)
+def test_a_key_that_the_run_never_reads_is_named(sections, unread):
+    keys = ["seed", "sft.epochs", "beta", "sft.beta", "dpo.beta", "head.penalty", "study.suffix"]
+    assert list(unread_keys([f"{key}=1" for key in keys], sections)) == unread
 
 
 def test_resampling_gives_each_epoch_the_share_and_spreads_the_repeats():

@@ -77,6 +77,12 @@ def test_a_signal_is_passed_on_only_when_it_is_set(launched, tiny, questions, mo
     assert {"calibrate base", "score base"} <= set(launched(questions, "--signal", "best"))
 
 
+def test_the_seed_reaches_the_build_and_the_thresholds(tiny, questions, tmp_path):
+    plan = ("study", questions, "--model", tiny["llava"], "--out", tmp_path, "--recipe", "cpu", "--dry-run")
+    stages = [line for line in vidk_train(*plan, "--seed", 7).out.splitlines() if "--seed 7" in line]
+    assert [line.split("vidk ")[1].split()[0] for line in stages] == ["build", "calibrate", "calibrate"]
+
+
 @pytest.mark.parametrize(
     ("setting", "message"),
     [

@@ -206,6 +206,24 @@ def test_a_form_is_trained_on_under_its_own_prompt(tiny, questions, tmp_path):
     assert len(asked[f"{first}#fewshot"]) == 5
 
 
+def test_a_question_counts_as_trained_on_in_any_of_its_forms(tiny, questions, tmp_path):
+    folder = build_for(tiny["llava"], questions, tmp_path / "data", val=6, test=4, forms=("reworded",))
+    job = Job("sft", folder, tmp_path / "out", load_recipe("cpu"), find(tiny["llava"]), limit=6)
+    ids = {example.question.id for example in job.trainer().examples}
+    plain = {question.question_key: question.id for question in load(str(folder), "train").questions}
+    recorded = {plain[key] for key in job.record.questions if key in plain}
+    assert recorded == {name.removesuffix("#reworded") for name in ids} and recorded - ids
+
+
+def test_a_setting_that_training_does_not_read_is_named(built, tmp_path, monkeypatch, caplog):
+    (prompt := tmp_path / "prompt.yaml").write_text("system: Be brief.")
+    monkeypatch.setenv("VIDK_PROMPT", str(prompt))
+    monkeypatch.setenv("VIDK_SUFFIX", "In one word.")
+    options = ("--data", built["llava"], "--out", tmp_path / "out", *FP32, "--set", "beta=0.5", "--limit", 6)
+    assert vidk_train("sft", *options).status == 0
+    assert all(f"{name} is not used" in caplog.text for name in ("VIDK_PROMPT", "VIDK_SUFFIX", "--set beta"))
+
+
 def test_in_bf16_the_quicker_attention_gives_the_stock_gradient(tiny, built, tmp_path):
     trainer = trainer_for("dpo", tiny["qwen"], built["qwen"], tmp_path)
     with torch.autocast("cpu", torch.bfloat16):

@@ -105,6 +105,12 @@ def _check_first_tokens(runner: StockRunner, examples: Sequence[Example], refusa
                 f"head decides at a reply's first token, and {share:.0%} of the answers begin with "
                 f'"{runner.template.decode([token])}"; build with a suffix such as "Answer briefly.", or use sft.'
             )
+    right = [example.completions[0] for example in examples if example.known]
+    if lost := sum(refusal[0] in reply for reply in right):
+        warn(
+            f'head keeps the token "{runner.template.decode(refusal[:1])}" for its refusal, so it cannot give the '
+            f"{lost:,} of {len(right):,} Known answers that have it; sft can."
+        )
     if (penalty := runner.model.generation_config.repetition_penalty or 1) != 1:
         warn(
             f"head is fitted without the model's repetition_penalty of {penalty:g}, which moves its cutoff for "
