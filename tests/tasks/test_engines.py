@@ -17,6 +17,7 @@ from vidk_tasks.engines.checkpoints import DEFAULT_MODEL, find
 from vidk_tasks.engines.local import LocalEngine, feature_cache
 from vidk_tasks.engines.local.fast import FastRunner
 from vidk_tasks.engines.local.features import Features
+from vidk_tasks.engines.local.products import weights_first
 from vidk_tasks.engines.local.sampling import extend, start
 from vidk_tasks.engines.local.stock import StockRunner
 from vidk_tasks.prompts.chat import Turn
@@ -26,9 +27,9 @@ TILED = ("smolvlm2", "internvl", "llava_next", "onevision")
 FAMILIES = ("llava", "qwen", "qwen3", *TILED)
 
 
-def adapter(model, folder, targets):
+def adapter(model, folder, targets, **options):
     torch.manual_seed(0)
-    lora = LoraConfig(r=2, target_modules=targets, init_lora_weights=False)
+    lora = LoraConfig(r=2, target_modules=targets, init_lora_weights=False, **options)
     get_peft_model(LocalEngine(model, dtype="float32").loaded[0], lora).save_pretrained(folder)
     return str(folder)
 
@@ -96,6 +97,26 @@ def test_a_model_whose_logits_are_shaped_takes_the_stock_path_and_says_why(tiny,
     assert "sets suppress_tokens" in engine.notes([])[0] and not fast.notes([])
     slow, quick = ([s.text for g in each.generate(chats, 4, [[1, 2], [3, 4]]) for s in g] for each in (engine, fast))
     assert slow == quick and not isinstance(engine.runner, FastRunner)
+
+
+@pytest.mark.parametrize("shape", [(1, 6), (1, 1, 6), (5, 6), (2, 3, 6)])
+def test_the_product_with_the_weights_first_is_linear(shape):
+    given, weight = torch.randn(shape), torch.randn(4, 6)
+    for bias in (None, torch.randn(4)):
+        torch.testing.assert_close(weights_first(given, weight, bias), torch.nn.functional.linear(given, weight, bias))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize("options", [{}, {"use_rslora": True}, {"use_dora": True}, {"lora_bias": True}])
+@pytest.mark.filterwarnings("ignore:.*lora_bias")
+def test_an_adapter_that_adds_in_place_gives_pefts_logits(tiny, questions, tmp_path, dtype, options):
+    folder = adapter(tiny["llava"], tmp_path / "adapter", ["q_proj", "down_proj"], **options)
+    engine, stock = (LocalEngine(tiny["llava"], folder, dtype=dtype) for _ in range(2))
+    inputs = engine.runner.inputs(chats_of(questions, count=2))
+    ours, pefts = (each.loaded[0](**inputs).logits for each in (engine, stock))
+    torch.testing.assert_close(ours, pefts, rtol=0, atol=1e-3 if dtype == "float32" else 0.1)
+    with engine.loaded[0].disable_adapter():
+        assert (engine.loaded[0](**inputs).logits - pefts).abs().max() > 1
 
 
 def test_a_runner_sees_weights_that_are_being_trained_change(tiny, questions):

@@ -107,6 +107,10 @@ class LocalEngine(Engine):
         from vidk_tasks.engines.local.fast import runner_for
 
         model, processor = self.loaded
+        if self.checkpoint.adapter:
+            from vidk_tasks.engines.local.adapters import add_updates_in_place
+
+            add_updates_in_place(model)
         with self._weights():
             return runner_for(model.get_base_model() if self.checkpoint.adapter else model, processor, self.features_gb)
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from vidk_tasks.engines.local.families import logit_setting
+from vidk_tasks.engines.local.products import products_for
 from vidk_tasks.engines.local.sampling import Generation
 
 
@@ -40,7 +41,8 @@ def sample(
             if kept != list(range(len(input_ids))):
                 _select(state, input_ids.new_tensor(kept), (len(input_ids), input_ids.shape[1] + 1))
             input_ids = torch.cat([input_ids[kept], tokens[going, None]], dim=1)
-            output = model(**model.prepare_inputs_for_generation(input_ids, next_sequence_length=1, **state))
+            with products_for(len(going), model.device, model.dtype):
+                output = model(**model.prepare_inputs_for_generation(input_ids, next_sequence_length=1, **state))
             logits, growing, kept = output.logits[:, -1], [growing[n] for n in going], list(range(len(going)))
 
     options = {"do_sample": False, "num_beams": 1, "use_cache": True, "cache_implementation": "dynamic"}
