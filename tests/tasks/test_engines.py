@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 from oracles import chats_of, stock_inputs, stock_logprob, stock_logprobs, stock_reply
-from peft import LoraConfig, get_peft_model
+from peft import LoraConfig, PrefixTuningConfig, PromptTuningConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 from support import vidk
 
@@ -99,7 +99,7 @@ def test_a_model_whose_logits_are_shaped_takes_the_stock_path_and_says_why(tiny,
     assert slow == quick and not isinstance(engine.runner, FastRunner)
 
 
-@pytest.mark.parametrize("shape", [(1, 6), (1, 1, 6), (5, 6), (2, 3, 6)])
+@pytest.mark.parametrize("shape", [(0, 6), (1, 6), (1, 1, 6), (5, 6), (2, 3, 6)])
 def test_the_product_with_the_weights_first_is_linear(shape):
     given, weight = torch.randn(shape), torch.randn(4, 6)
     for bias in (None, torch.randn(4)):
@@ -117,6 +117,21 @@ def test_an_adapter_that_adds_in_place_gives_pefts_logits(tiny, questions, tmp_p
     torch.testing.assert_close(ours, pefts, rtol=0, atol=1e-3 if dtype == "float32" else 0.1)
     with engine.loaded[0].disable_adapter():
         assert (engine.loaded[0](**inputs).logits - pefts).abs().max() > 1
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        PromptTuningConfig(num_virtual_tokens=4),
+        PrefixTuningConfig(num_virtual_tokens=4),
+        LoraConfig(task_type="CAUSAL_LM", alora_invocation_tokens=[5]),
+    ],
+)
+def test_an_adapter_that_would_get_its_bases_scores_is_refused(tiny, tmp_path, config):
+    config.save_pretrained(tmp_path)
+    (tmp_path / "adapter_model.safetensors").touch()
+    with pytest.raises(VidkError, match="PEFT's own forward pass"):
+        find(tiny["llava"], str(tmp_path))
 
 
 def test_a_runner_sees_weights_that_are_being_trained_change(tiny, questions):

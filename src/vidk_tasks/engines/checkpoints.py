@@ -83,6 +83,11 @@ def _adapted(name: str, folder: Path, base: Checkpoint | None) -> Checkpoint:
     if absent := [file for file in _ADAPTER if not (folder / file).is_file()]:
         raise VidkError(f"The adapter {name} has no {absent[0]} (pickled weights are never loaded).")
     training, config = _training(folder), read_json(folder / _ADAPTER[0])
+    if _acts_outside_the_layers(config):
+        raise VidkError(
+            f"The adapter {name} works through PEFT's own forward pass, which vidk does not call; "
+            "serve the model, and score it with --model openai."
+        )
     remedy = f"name its base with pretrained=BASE,peft={name}"
     if base is None and training:
         base = find_again(training.base, remedy)
@@ -94,6 +99,12 @@ def _adapted(name: str, folder: Path, base: Checkpoint | None) -> Checkpoint:
         warn(f"{name} was trained on other weights ({training.base.name}) than those it is loaded on.")
     content = digest(base.id.digest, _content([folder / file for file in _ADAPTER]))
     return Checkpoint(ModelId(name=name, digest=content, base=base.id), base.weights, base.id, folder, training)
+
+
+def _acts_outside_the_layers(config: dict[str, Any]) -> bool:
+    """As prompt tuning and activated LoRA do. Such an adapter would get its base's scores."""
+    tokens = "num_virtual_tokens" in config or config.get("alora_invocation_tokens")
+    return bool(tokens) or config.get("peft_type") in ("XLORA", "POLY", "SHADOW")
 
 
 def _locate(model: str) -> tuple[str, Path]:

@@ -31,7 +31,7 @@ def weights_first(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> 
     """As `linear`. A lone row is doubled, since MKL's product with a vector is slower than that with two."""
     rows = input.reshape(-1, input.shape[-1])
     output = (weight @ (rows.repeat(2, 1) if len(rows) == 1 else rows).T).T[: len(rows)].contiguous()
-    return (output if bias is None else output + bias).view(*input.shape[:-1], -1)
+    return (output if bias is None else output + bias).view(*input.shape[:-1], len(weight))
 
 
 def _is_amd() -> bool:
