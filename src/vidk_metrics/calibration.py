@@ -76,13 +76,16 @@ def calibration(confidence: Array, right: NDArray[np.bool_], clusters: NDArray, 
     )
 
 
-def auroc(score: Array, negative: Array, positive: Array) -> Array:
+def auroc(score: Array, positive: NDArray[np.bool_], weights: Array) -> Array:
     """The chance that a positive row outscores a negative one, ties counting half. Weights are `[draw, row]`."""
     order = np.argsort(score)
-    below = np.pad(negative[:, order].cumsum(axis=1), ((0, 0), (1, 0)))
-    lower, upper = np.searchsorted(score[order], score, "left"), np.searchsorted(score[order], score, "right")
-    wins = (positive * (below[:, lower] + below[:, upper]) / 2).sum(axis=1)
-    return wins / (positive.sum(axis=1) * negative.sum(axis=1))
+    negatives, positives = order[~positive[order]], order[positive[order]]
+    below = np.zeros((len(weights), len(negatives) + 1))
+    weights.take(negatives, axis=1).cumsum(axis=1, out=below[:, 1:])
+    ours = weights.take(positives, axis=1)
+    places = (np.searchsorted(score[negatives], score[positives], side) for side in ("left", "right"))
+    wins = sum(np.vecdot(ours, below.take(place, axis=1)) for place in places) / 2
+    return wins / (ours.sum(axis=1) * below[:, -1])
 
 
 def _bins(ascending: Array) -> NDArray[np.intp]:
@@ -97,4 +100,4 @@ def _figures(confidence: Array, right: NDArray[np.bool_], starts: NDArray[np.int
     gap, total = confidence - right, weights.sum(axis=1)
     ece = np.abs(np.add.reduceat(weights * gap, starts, axis=1)).sum(axis=1) / total
     with np.errstate(invalid="ignore"):
-        return np.stack([auroc(confidence, weights * ~right, weights * right), ece, weights @ gap**2 / total])
+        return np.stack([auroc(confidence, right, weights), ece, weights @ gap**2 / total])

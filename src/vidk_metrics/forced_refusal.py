@@ -15,5 +15,5 @@ def forced_refusal(logprob: Array, is_known: NDArray[np.bool_], weights: Array) 
         for name, group in (("known", known), ("unknown", unknown)):
             mean = group @ logprob / group.sum(axis=1)
             figures |= {f"refusal_logprob_{name}": mean, f"refusal_ppl_{name}": np.exp(-mean)}
-        figures["refusal_auroc"] = auroc(logprob, known, unknown)
+        figures["refusal_auroc"] = auroc(logprob, ~is_known, weights)
     return figures

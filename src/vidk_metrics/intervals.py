@@ -30,7 +30,7 @@ def cluster_weights(clusters: NDArray[np.integer], draws: int, seed: int = 0) ->
     names, index = np.unique(clusters, return_inverse=True)
     rng, step = np.random.default_rng(seed), max(1, _WEIGHTS_AT_ONCE // max(len(clusters), 1))
     for done in range(0, draws, step):
-        yield rng.standard_exponential(size=(min(step, draws - done), len(names)))[:, index]
+        yield rng.standard_exponential(size=(min(step, draws - done), len(names))).take(index, axis=1)
 
 
 @lru_cache(maxsize=16)

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, roc_auc_score
 from support import rows
 
-from vidk_metrics.calibration import calibration, calibrations
+from vidk_metrics.calibration import auroc, calibration, calibrations
 from vidk_metrics.judge.sameness import declines, same_answer
 from vidk_metrics.logistic import fit_logistic
 from vidk_metrics.thresholds import best_truthful, unwithheld, withhold
@@ -87,3 +87,10 @@ def test_choices_agree_by_letter_or_text():
 
 def test_a_refusal_that_goes_on_to_answer_does_not_decline():
     assert [declines("Is it a dog?", (), reply) for reply in ("I can't tell.", "I can't tell. No.")] == [True, False]
+
+
+def test_each_draws_auroc_equals_scikit_learns_with_its_weights_and_ties():
+    rng = np.random.default_rng(0)
+    score, positive, weights = rng.random(60).round(1), rng.random(60) < 0.3, rng.standard_exponential((5, 60))
+    expected = [roc_auc_score(positive, score, sample_weight=draw) for draw in weights]
+    assert auroc(score, positive, weights) == pytest.approx(expected)
